@@ -85,11 +85,18 @@ __global__ void serve(ServiceDesk* desk, Word next, bool one_gpu) {
   __shared__ Ring::Slot seen[batch];
   __shared__ bool has_lapsed;
   const unsigned rank = Block::rank();
-  for (Word served = platform::nanoseconds();;) {
-    if (rank == 0) has_lapsed = platform::nanoseconds() - served > ServiceDesk::lease;
+  // Telling the host takes as long as that read, so a thread of another warp does it meanwhile.
+  const bool tells = rank == Block::size() - 1;
+  for (Word told = next, served = platform::nanoseconds();;) {
     if (rank < 4 * batch)
       seen[rank / 4].words[rank % 4] =
           platform::load(&desk->ring.requests[(next + rank / 4) % Ring::slots].words[rank % 4]);
+    if (tells && told != next) {
+      platform::fence(false);
+      platform::store(&desk->done, told = next);
+      served = platform::nanoseconds();
+    }
+    if (tells) has_lapsed = platform::nanoseconds() - served > ServiceDesk::lease;
     Block::sync();
     unsigned count = 0;
     for (; count < batch && Request::is_whole(seen[count], next); ++count, ++next) {
@@ -97,15 +104,10 @@ __global__ void serve(ServiceDesk* desk, Word next, bool one_gpu) {
       serve_one(Request::unpack(seen[count]), desk->ring.payloads[next % Ring::slots]);
     }
     if (count == 0 && has_lapsed) break;
-    if (count > 0 && rank == 0) {
-      platform::fence(false);
-      platform::store(&desk->done, next);
-      served = platform::nanoseconds();
-    }
     platform::relax();
     Block::sync();
   }
-  if (rank != 0) return;
+  if (!tells) return;
   platform::fence(false);
   platform::store(&desk->has_left, Word{1});
 }
