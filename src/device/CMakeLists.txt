@@ -7,9 +7,9 @@ target_sources(ferry_device PRIVATE gpu/link_map.cpp)
 set_source_files_properties(this_machine.cpp PROPERTIES
   COMPILE_DEFINITIONS "FERRY_VERSION=\"${PROJECT_VERSION}\";FERRY_BUILD_TYPE=\"$<CONFIG>\"")
 # Every x86 processor since 2008 has SSE4; each instruction set costs its own copy of all loops.
-set_source_files_properties(cpu/move_kernels.cpp stream/cpu_stream_kernels.cpp PROPERTIES
+set_source_files_properties(cpu/move_kernels.cpp stream/cpu_stream_kernels.cpp stream/stream_data.cpp PROPERTIES
   COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
-set_source_files_properties(cpu/move_kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(cpu/move_kernels.cpp stream/stream_data.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 if(FERRY_GPU_VENDOR STREQUAL none)
   target_sources(ferry_device PRIVATE gpu/no_toolkit.cpp)

@@ -1,15 +1,18 @@
 #include "device/stream/host_arrays.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "device/cpu/move_kernels.hpp"
-#include "device/stream/cpu_stream_kernels.hpp"
 
 namespace ferry::device {
 namespace {
 
 constexpr Bytes default_block = kibibytes(16);
+constexpr Bytes piece_size = kibibytes(512);
+/// A smaller part may stay in its thread's cache.
+constexpr Bytes least_shared_part = mebibytes(16);
 constexpr std::size_t guard_bytes = 256;
 constexpr std::byte guard_value{0xa5};
 
@@ -99,6 +102,20 @@ void HostArrays::spoil() {
   }
 }
 
+/// A round lasts as long as its slowest thread. So one that has done its own part helps with the others'.
+DotSum HostArrays::compute_in_pieces(const CpuStreamCall& call, std::size_t member) {
+  const std::size_t piece = piece_size.count() / size_of(task_.type).count();
+  DotSum sum;
+  for (std::size_t turn = 0; turn < threads(); ++turn) {
+    const std::size_t owner = (member + turn) % threads();
+    const Range part = part_of(owner);
+    const std::atomic_ref taken(taken_[owner].elements);
+    for (std::size_t first = 0; (first = taken.fetch_add(piece, std::memory_order_relaxed)) < part.count;)
+      sum += compute_on_cpu(call, {part.first + first, std::min(piece, part.count - first)});
+  }
+  return sum;
+}
+
 void HostArrays::work(std::size_t member, std::size_t /*round*/) {
   const CpuStreamCall call{.task = task_,
                            .a = inputs_.front().get(),
@@ -106,12 +123,14 @@ void HostArrays::work(std::size_t member, std::size_t /*round*/) {
                            .output = output_.get(),
                            .staging = staging_[member],
                            .method = method_};
-  const DotSum sum = compute_on_cpu(call, part_of(member));
+  const bool shares = !task_.block && task_.array_size() / threads() >= least_shared_part;
+  const DotSum sum = shares ? compute_in_pieces(call, member) : compute_on_cpu(call, part_of(member));
   if (task_.kernel == StreamKernel::dot) sums_[member] = sum;
 }
 
 Seconds HostArrays::compute() {
   void* const output = output_.get();
+  taken_.assign(threads(), {});
   const Seconds time = time_alone(*this, false);
   if (task_.kernel == StreamKernel::dot) {
     DotSum total;

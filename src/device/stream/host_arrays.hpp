@@ -7,6 +7,7 @@
 
 #include "device/cpu/method.hpp"
 #include "device/cpu/team_job.hpp"
+#include "device/stream/cpu_stream_kernels.hpp"
 #include "device/stream/stream_data.hpp"
 
 namespace ferry::device {
@@ -34,9 +35,14 @@ class HostArrays final : public TeamJob {
   void choose(std::size_t variant) override { method_ = methods_.at(variant); }
 
  private:
+  struct alignas(64) Taken {
+    std::size_t elements = 0;
+  };
+
   /// An array with all its pages present, and a guard after its end.
   Pages allocate(Bytes size);
   Range part_of(std::size_t member) const;
+  DotSum compute_in_pieces(const CpuStreamCall& call, std::size_t member);
   void work(std::size_t member, std::size_t round) override;
 
   StreamTask task_;
@@ -47,6 +53,8 @@ class HostArrays final : public TeamJob {
   Pages output_;
 
   std::vector<DotSum> sums_;
+  /// Of each thread's part, in this round.
+  std::vector<Taken> taken_;
   /// Each thread's working memory for copyw.
   std::vector<std::vector<std::byte>> staging_;
 };

@@ -5,11 +5,20 @@
 #include <cstring>
 #include <limits>
 
-namespace ferry::device {
+// These are plain loops, which the compiler vectorises for each instruction set.
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "device/stream/stream_data.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace ferry::device::HWY_NAMESPACE {
 namespace {
 
 template <typename Element>
-Element input_at(unsigned input, std::size_t position) {
+HWY_INLINE Element input_at(unsigned input, std::size_t position) {
   const Word low = scramble(position, input);
   const std::uint64_t bits = low * 0x9e3779b97f4a7c15U;
   if constexpr (std::same_as<Element, float>) {
@@ -26,10 +35,9 @@ template <typename Element>
 using Wide = std::conditional_t<std::integral<Element>, std::uint64_t, double>;
 
 template <typename Element>
-Element expected_at(StreamKernel kernel, std::size_t position) {
-  const auto input = [&](unsigned which) {
-    return static_cast<Wide<Element>>(input_at<Element>(which, position));
-  };
+HWY_INLINE Element expected_at(StreamKernel kernel, std::size_t position) {
+  const auto input = [&](unsigned which)
+                         HWY_ATTR { return static_cast<Wide<Element>>(input_at<Element>(which, position)); };
   switch (kernel) {
     case StreamKernel::scale: return static_cast<Element>(stream_factor * input(0));
     case StreamKernel::add: return static_cast<Element>(input(0) + input(1));
@@ -39,7 +47,7 @@ Element expected_at(StreamKernel kernel, std::size_t position) {
 }
 
 template <typename Number>
-bool agree(Number expected, Number found, double allowed) {
+HWY_INLINE bool agree(Number expected, Number found, double allowed) {
   if constexpr (std::integral<Number>) {
     return found == expected;
   } else {
@@ -47,14 +55,52 @@ bool agree(Number expected, Number found, double allowed) {
   }
 }
 
-}  // namespace
-
-void fill_input(ElementType type, unsigned input, void* array, Range range) {
-  with_type(type, [=]<typename Element>(Element) {
+void write_input(ElementType type, unsigned input, void* array, Range range) {
+  with_type(type, [=]<typename Element>(Element) HWY_ATTR {
     auto* const elements = static_cast<Element*>(array);
     for (std::size_t i = range.first; i < range.first + range.count; ++i)
       elements[i] = input_at<Element>(input, i);
   });
+}
+
+template <StreamKernel Kernel, typename Element>
+std::size_t count_wrong_as(const Element* elements, Range range, double allowed) {
+  std::size_t wrong = 0;
+  for (std::size_t i = range.first; i < range.first + range.count; ++i)
+    wrong += agree(expected_at<Element>(Kernel, i), elements[i], allowed) ? 0U : 1U;
+  return wrong;
+}
+
+std::size_t count_wrong(const StreamTask& task, const void* output, Range range) {
+  return with_type(task.type, [&]<typename Element>(Element) {
+    const auto* const elements = static_cast<const Element*>(output);
+    switch (task.kernel) {
+      using enum StreamKernel;
+      case scale: return count_wrong_as<scale>(elements, range, tolerance(task));
+      case add: return count_wrong_as<add>(elements, range, tolerance(task));
+      case triad: return count_wrong_as<triad>(elements, range, tolerance(task));
+      default: return count_wrong_as<copy>(elements, range, tolerance(task));
+    }
+  });
+}
+
+}  // namespace
+}  // namespace ferry::device::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ferry::device {
+
+using HWY_NAMESPACE::agree;
+using HWY_NAMESPACE::expected_at;
+using HWY_NAMESPACE::input_at;
+using HWY_NAMESPACE::Wide;
+
+HWY_EXPORT(write_input);
+HWY_EXPORT(count_wrong);
+
+void fill_input(ElementType type, unsigned input, void* array, Range range) {
+  HWY_DYNAMIC_DISPATCH(write_input)(type, input, array, range);
 }
 
 void fill_poison(const StreamTask& task, void* output, Range range) {
@@ -71,6 +117,7 @@ void fill_poison(const StreamTask& task, void* output, Range range) {
 }
 
 std::optional<std::string> check_elements(const StreamTask& task, const void* output, Range range) {
+  if (HWY_DYNAMIC_DISPATCH(count_wrong)(task, output, range) == 0) return std::nullopt;
   return with_type(
       task.type, [&, allowed = tolerance(task)]<typename Element>(Element) -> std::optional<std::string> {
         const auto* const elements = static_cast<const Element*>(output);
@@ -128,3 +175,4 @@ double tolerance(const StreamTask& task) {
 }
 
 }  // namespace ferry::device
+#endif

@@ -1,4 +1,4 @@
-// STREAM's input as a function of position, and the check of a result against that, one element at a time.
+// STREAM's input as a function of position, and the check of a result against that.
 #pragma once
 
 #include <optional>
