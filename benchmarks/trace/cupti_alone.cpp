@@ -13,6 +13,13 @@ extern "C" int InitializeInjection() {
        {CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel}) {
     cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
+  // These tell which call the program itself has made.
+  if (std::getenv("WITH_RUNTIME_CALLS") != nullptr) {
+    for (const auto id :
+         {CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_v3020, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000}) {
+      cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, id);
+    }
+  }
   cuptiActivityRegisterCallbacks(
       [](std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
         *size = 1 << 20;

@@ -24,7 +24,9 @@ def call_cost(build: Path, prefix: list[str], calls: int, rounds: int) -> dict[s
 
 
 def calls(build: Path, rounds: int) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-4:])
     ways = tracers(build)
+    ways["CUPTI with the runtime's calls"] = [*ways["CUPTI alone"], "WITH_RUNTIME_CALLS=1"]
     runs = [{way: call_cost(build, prefix, 100_000, 1) for way, prefix in ways.items()} for _ in range(rounds)]
     for key in ("copy", "launch", "resident_MiB"):
         medians = {way: statistics.median(run[way][key] for run in runs) for way in ways}
