@@ -14,7 +14,7 @@ namespace ferry::api {
 namespace {
 
 /// Hundreds of measurements follow one another, so each gets little time to settle; the fit evens them out.
-constexpr bench::SamplingRule brisk{.warmups = 1, .budget = Seconds(0.02)};
+constexpr bench::SamplingRule brisk{.warmups = 1, .budget = Seconds(0.01)};
 
 /// Marks each record as the survey's, and lets a GPU be watched between rounds.
 class Relay final : public Observer {
@@ -121,7 +121,7 @@ class Survey {
     using enum StreamKernel;
     for (const StreamKernel kernel : {copy, scale, add, triad, dot}) add_step(kernel, full);
     // The triad through the caches stands for any memory-bound kernel in predictions.
-    for (Bytes size = kibibytes(4); size * 2 <= full; size = size * (size < mebibytes(1) ? 4 : 2))
+    for (Bytes size = kibibytes(4); size * 4 <= full; size = size * (size < mebibytes(1) ? 4 : 2))
       add_step(triad, size);
   }
 

@@ -88,8 +88,9 @@ class SurveyPlanner {
       sweep(host, engine, own, sizes);
       sweep(own, engine, host, sizes);
     };
+    // A link has its full rate long before the last of these sizes.
     for (const int node : memory_nodes())
-      sweep_both_ways({pinned, node}, node == near ? doubling_to(gibibytes(1)) : few_sizes());
+      sweep_both_ways({pinned, node}, node == near ? doubling_to(shared_size) : few_sizes());
     sweep_both_ways({pageable, near}, doubling_to(shared_size));
     sweep(own, engine, own, doubling_to(gibibytes(1)));
     // From some size on, the vendor's copy takes a second step for a tail that is less than a page.

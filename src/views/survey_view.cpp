@@ -70,7 +70,7 @@ Table latency_table(const Records& records) {
                       .cell = [](const Records& cell) { return figure_of(*cell.back(), key::latency); }});
 }
 
-Table overhead_table(const Records& records) {
+Table overhead_table(Records records) {
   using enum Operation;
   static constexpr std::array<std::pair<Operation, std::string_view>, 7> shown{
       {{launch, "launch"},
@@ -80,8 +80,14 @@ Table overhead_table(const Records& records) {
        {pin, "pin"},
        {fault_to_gpu, "managed: fault in"},
        {prefetch_to_gpu, "prefetch"}}};
-  Table table{.title = "Calls; those with a size for " + format_size(headline_of(records).size(key::payload)),
-              .columns = {{"", Align::left}}};
+  // The largest size at which all were measured.
+  Bytes size = headline_of(records).size(key::payload);
+  for (const Group& operation : group_by(records, key::operation)) {
+    if (const Bytes own = headline_of(operation.records).size(key::payload); own > Bytes())
+      size = std::min(size, own);
+  }
+  std::erase_if(records, [&](const Record* record) { return record->size(key::payload) > size; });
+  Table table{.title = "Calls; those with a size for " + format_size(size), .columns = {{"", Align::left}}};
   for (const auto& column : shown) table.columns.push_back({std::string(column.second)});
   for (const Group& device : group_by(records, key::device)) {
     auto& row = table.rows.emplace_back(1, device.label);

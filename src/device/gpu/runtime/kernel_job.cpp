@@ -36,6 +36,19 @@ std::vector<int> block_counts(WorkerRange range, int processors) {
   return counts;
 }
 
+/// A few blocks fill a link, but never a GPU's own memory, where a large move takes them long to try.
+WorkerRange worth_trying(const Move& move, int processors) {
+  const auto is_own = [&](const Region& region) {
+    return region.memory == Memory{MemoryKind::device, move.seat.executor.index};
+  };
+  WorkerRange range = move.workers;
+  if (move.words * sizeof(Word) >= mebibytes(16).count() && std::ranges::all_of(move.sources, is_own) &&
+      std::ranges::all_of(move.destinations, is_own)) {
+    range.least = std::clamp(processors / 4, range.least, range.most);
+  }
+  return range;
+}
+
 std::vector<KernelShape> shapes_to_try(const Move& move, int processors) {
   std::vector<KernelShape> shapes;
   const auto add = [&](std::optional<int> blocks, int threads, int unroll, bool in_turn = false) {
@@ -47,7 +60,7 @@ std::vector<KernelShape> shapes_to_try(const Move& move, int processors) {
     const bool allowed = shape.blocks >= move.workers.least && shape.blocks <= move.workers.most;
     if (allowed && std::ranges::find(shapes, shape) == shapes.end()) shapes.push_back(shape);
   };
-  for (const int blocks : block_counts(move.workers, processors)) {
+  for (const int blocks : block_counts(worth_trying(move, processors), processors)) {
     add(blocks, 1024, 8);
     if (!move.seat.executor.part && blocks > processors / 4 && blocks <= 8 * processors) {
       add(blocks, 1024, 8, true);

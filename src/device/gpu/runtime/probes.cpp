@@ -118,7 +118,9 @@ std::vector<Probe> make_probes(GpuContext& context, const Host& host, Bytes size
                             allocation_probe(context, Operation::allocate_pinned, Operation::free_pinned,
                                              [size] { return allocate_pinned(size); }),
                             pinning_probe(context, host, size)};
-  if (context.gpu().has_managed_memory) probes.push_back(migration_probe(context, size));
+  // Faults are slow, and past this size their time only grows in step with it.
+  if (context.gpu().has_managed_memory && size <= mebibytes(16))
+    probes.push_back(migration_probe(context, size));
   return probes;
 }
 
