@@ -20,6 +20,15 @@ int gpu_count() {
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
+/// Each graph that is instantiated takes streams of the driver's. Once in some forty, the driver waits for
+/// all kernels to get memory for more. It keeps that memory when they are destroyed.
+void stock_driver_with_streams() {
+  std::vector<cudaStream_t> streams(512);
+  for (cudaStream_t& stream : streams)
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "a stream");
+  for (cudaStream_t stream : streams) check(cudaStreamDestroy(stream), "a stream");
+}
+
 [[noreturn]] void park() {
   while (true) pause();
 }
@@ -107,6 +116,7 @@ void Process::isolate() {
     }
   }
   for (Tenant& tenant : tenants_) tenant.streams.isolate();
+  if (is_shared()) stock_driver_with_streams();
 }
 
 void Process::warm_up(cudaStream_t stream) {

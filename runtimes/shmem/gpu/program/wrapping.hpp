@@ -36,8 +36,9 @@ extern "C" [[gnu::visibility("hidden")]] void* __dso_handle;
   FERRY_STAND_IN(name, _ptsz, (queued<FERRY_REAL(name), Effect::work, true>))
 #define FERRY_QUEUES(name, work) FERRY_DECLARE(name) FERRY_QUEUES_AS(name, work)
 
-#define FERRY_WAITS_FOR_ALL(name)                     \
-  FERRY_DECLARE(name)                                 \
+#define FERRY_WAITS_FOR_ALL(name) FERRY_WAITS_FOR_ALL_AS(name, decltype(name))
+#define FERRY_WAITS_FOR_ALL_AS(name, ...)             \
+  FERRY_DECLARE_AS(name, __VA_ARGS__)                 \
   constexpr char FERRY_JOIN(text_, name, )[] = #name; \
   FERRY_STAND_IN(name, , (noted<FERRY_REAL(name), FERRY_JOIN(text_, name, )>))
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses, readability-identifier-naming)
