@@ -47,10 +47,10 @@ TEST_P(Neighbours, ReachThoseOfAnotherProcess) {
 }
 
 TEST_P(Neighbours, SurviveEachOthersOrdinaryCalls) {
-  const Outcome outcome = run_cases(8, on_gpu() ? "mixed -vr 5" : "mixed -vr 1");
+  const Outcome outcome = run_cases(8, on_gpu() ? "mixed -vr 25" : "mixed -vr 1");
   expect_passed(outcome, "mixed");
   EXPECT_THAT(outcome.out, HasSubstr("kernel of PE 7 has 14\n"));
-  EXPECT_THAT(outcome.out, HasSubstr(fmt::format("PE 7 ends after {} rounds\n", on_gpu() ? 5 : 1)));
+  EXPECT_THAT(outcome.out, HasSubstr(fmt::format("PE 7 ends after {} rounds\n", on_gpu() ? 25 : 1)));
 }
 
 TEST_P(Neighbours, PrintWholeLinesAndDrawTheirOwnNumbers) {
@@ -77,6 +77,12 @@ TEST_P(Neighbours, ShareTheRoomForACollectiveLaunch) {
     return std::stoi(outcome.out.substr(std::string_view("room for ").size()));
   };
   EXPECT_EQ(room(4), room(1) / 4);
+}
+
+TEST_P(Neighbours, ReachTheirOwnMemoryOutsideTheHeapUnlessChecked) {
+  expect_passed(run_cases(2, "own_memory"), "own_memory");
+  EXPECT_THAT(run_cases(1, "own_memory", "-x FERRY_SHMEM_CHECK=1").err,
+              HasSubstr("do not lie in the symmetric heap"));
 }
 
 TEST_P(Neighbours, TouchRocshmemsHeapFromTheHost) { expect_passed(run_cases(2, "host_heap"), "host_heap"); }

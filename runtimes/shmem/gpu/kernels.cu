@@ -46,7 +46,8 @@ __global__ void __launch_bounds__(data_threads) reduce(const State* state, Call 
 
 __global__ void __launch_bounds__(data_threads) copy_slices(const State* state, Call call, Copy copy) {
   if (gridDim.x > 1) {
-    offset_of(*state, call, copy.action == Action::put ? copy.dest : copy.source, copy.size);
+    offset_at(*state, call, pe_of(*state, call, copy.pe),
+              copy.action == Action::put ? copy.dest : copy.source, copy.size);
     const std::size_t slice = (copy.size / gridDim.x / 512 + 1) * 512;
     const std::size_t first = least(blockIdx.x * slice, copy.size);
     copy.dest = static_cast<char*>(copy.dest) + first;
@@ -112,6 +113,21 @@ __global__ void serve(ServiceDesk* desk, Word next, bool one_gpu) {
   platform::store(&desk->has_left, Word{1});
 }
 
+/// Kernels of one block start on the multiprocessors near this one's.
+__global__ void find_nearest(Gates* choices, Gates** nearest) {
+  Word least_time = ~Word{0};
+  // Twice, as anything may hold up one trial.
+  for (unsigned trial = 0; trial < 2 * Gates::choices; ++trial) {
+    Gates* const gates = choices + trial % Gates::choices;
+    const Word start = platform::nanoseconds();
+    std::uint32_t zero = 0;
+    for (int step = 0; step < 16; ++step) zero = platform::arrive(&gates->of_team[zero].arrivals, 0);
+    const Word time = platform::nanoseconds() - start + zero;
+    if (time < least_time) *nearest = gates;
+    least_time = least(time, least_time);
+  }
+}
+
 __global__ void warm_up([[maybe_unused]] int* never) {
 #ifdef __NVCC__
   if (never == nullptr) return;
@@ -156,6 +172,10 @@ cudaError_t launch_command(const State* state, const Call& call, const Command& 
 
 cudaError_t launch_service(ServiceDesk* desk, Word next, bool one_gpu, Stream stream) {
   return gpu_shim::launch(serve, 1, 256, stream, desk, next, one_gpu);
+}
+
+cudaError_t launch_gate_search(Gates* choices, Gates** nearest, Stream stream) {
+  return gpu_shim::launch(find_nearest, 1, 1, stream, choices, nearest);
 }
 
 cudaError_t launch_warm_up(Stream stream) { return gpu_shim::launch(warm_up, 1, 1, stream, nullptr); }

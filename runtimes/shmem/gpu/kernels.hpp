@@ -22,6 +22,9 @@ struct ServiceDesk {
 /// `next` is the first request that no earlier launch has carried out.
 FERRY_GPU_API(Error_t) launch_service(ServiceDesk* desk, Word next, bool one_gpu, Stream stream);
 
+/// `choices` are zeroed, and stay so. `nearest` is pinned.
+FERRY_GPU_API(Error_t) launch_gate_search(Gates* choices, Gates** nearest, Stream stream);
+
 /// The first kernel that prints, asserts or allocates waits for all others. This one is that kernel.
 FERRY_GPU_API(Error_t) launch_warm_up(Stream stream);
 

@@ -147,6 +147,22 @@ void full_grid() {
   run(idle, static_cast<unsigned>(most), 1024);
 }
 
+__global__ void reach_own(int* words) {
+  nvshmem_int_p(words, 5, nvshmem_my_pe());
+  nvshmem_int_atomic_add(words, 2, nvshmem_my_pe());
+  nvshmem_int_put(words + 1, words, 1, nvshmem_my_pe());
+  nvshmem_quiet();
+  EXPECT(nvshmem_int_g(words + 1, nvshmem_my_pe()) == 7);
+}
+
+void own_memory() {
+  int* words = nullptr;
+  SUCCEEDS(cudaMalloc(reinterpret_cast<void**>(&words), 2 * sizeof(int)));
+  run(reach_own, 1, 1, words);
+  EXPECT(read(words + 1) == 7);
+  SUCCEEDS(cudaFree(words));
+}
+
 void counters() {
   routines().at("atomics")();
   rocshmem::rocshmem_dump_stats();
@@ -227,11 +243,8 @@ void early_exit() {
 }  // namespace
 
 Cases neighbours() {
-  return {{"mixed", mixed},
-          {"lines", lines},
-          {"full_grid", full_grid},
-          {"counters", counters},
-          {"host_heap", host_heap}};
+  return {{"mixed", mixed},           {"lines", lines},       {"full_grid", full_grid},
+          {"own_memory", own_memory}, {"counters", counters}, {"host_heap", host_heap}};
 }
 
 Cases mistakes() {

@@ -20,6 +20,7 @@ struct Place {
 
 struct Memory {
   char* base = nullptr;
+  Word gates = 0;
   bool is_exported = false;
   cudaIpcMemHandle_t handle{};
 };
@@ -69,6 +70,15 @@ std::size_t agree_on_heap_size(GpuPe& pe) {
   return std::ranges::min(gather(pe.caller, pe.host.handles.world.group, size)).count();
 }
 
+/// Returns their offset.
+Word choose_gates(const GpuPe& pe) {
+  auto** const nearest = make_pinned<Gates*>();
+  check(launch_gate_search(reinterpret_cast<Gates*>(pe.state.base + gates_offset), nearest, pe.stream),
+        "a first kernel");
+  pe.finish();
+  return pe.state.offset_of(*nearest);
+}
+
 /// Returns whether this PE needs reverse offload.
 bool map_peers(GpuPe& pe, const std::vector<Place>& places, const std::vector<bool>& reachable,
                bool host_visible) {
@@ -83,10 +93,12 @@ bool map_peers(GpuPe& pe, const std::vector<Place>& places, const std::vector<bo
         "the symmetric heap");
   pe.clear(base, heap_offset);
   Memory own{pe.state.base = static_cast<char*>(base)};
+  own.gates = choose_gates(pe);
   own.is_exported = !is_one_process && cudaIpcGetMemHandle(&own.handle, base) == cudaSuccess;
   const auto memories = gather(pe.caller, pe.host.handles.world.group, own);
   for (std::size_t other = 0; other < places.size(); ++other) {
-    Peer& peer = pe.peers.emplace_back(Peer{.shares_gpu = places[other].shares_gpu(mine)});
+    Peer& peer = pe.peers.emplace_back(
+        Peer{.gates = memories[other].gates, .shares_gpu = places[other].shares_gpu(mine)});
     if (places[other].shares_process(mine)) {
       peer.base = memories[other].base;
     } else if (reachable[other]) {

@@ -13,6 +13,8 @@ namespace ferry::shmem::gpu {
 struct Peer {
   /// Where its symmetric memory is mapped in this process; null if only messages reach it.
   char* base = nullptr;
+  /// The offset of the gates that it uses.
+  Word gates = 0;
   bool is_imported = false;
   bool shares_gpu = false;
 };

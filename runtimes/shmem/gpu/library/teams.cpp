@@ -17,6 +17,11 @@ struct Plan {
   int* handle = nullptr;
 };
 
+std::uint32_t* gate_of(const GpuPe& pe, int owner, int handle) {
+  const Peer& peer = pe.peers[static_cast<std::size_t>(owner)];
+  return &reinterpret_cast<Gates*>(peer.base + peer.gates)->of_team[handle].arrivals;
+}
+
 /// `team` has its start, stride and size, and this PE as a member.
 void add_team(GpuPe& pe, int handle, Team team, int contexts) {
   team.me = team.member(pe.host.me);
@@ -27,7 +32,7 @@ void add_team(GpuPe& pe, int handle, Team team, int contexts) {
   if (team.direct && std::ranges::all_of(members, [&](int other) {
         return pe.peers[static_cast<std::size_t>(other)].shares_gpu;
       }))
-    team.gate = &reinterpret_cast<TeamArea*>(base_of(team.start))[handle].gate;
+    team.gate = gate_of(pe, team.start, handle);
   team.is_plain = team.gate != nullptr && pe.state.one_gpu && pe.state.ring == nullptr && !pe.state.attends;
   pe.teams.at(static_cast<std::size_t>(handle)) = team;
 
@@ -56,6 +61,7 @@ int split(GpuPe& pe, int parent, std::initializer_list<Plan> plans) {
     if (team.member(pe.host.me) < 0) continue;
     add_team(pe, *plan.handle = handle, team, plan.contexts);
     pe.clear(reinterpret_cast<TeamArea*>(pe.state.base) + handle, offsetof(TeamArea, scratch));
+    pe.clear(gate_of(pe, pe.host.me, handle), sizeof(std::uint32_t));
     publish(pe, handle);
   }
   sync(pe.caller, group);

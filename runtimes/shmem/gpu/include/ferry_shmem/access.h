@@ -8,7 +8,7 @@
 namespace ferry::shmem::gpu {
 
 FERRY_GPU_INLINE Word access_word(const State& state, const Call& call, const Request& request) {
-  char* const base = state.base_of(request.pe);
+  char* const base = base_for(state, request.pe, request.place);
   if (base == nullptr) return queue_word(state, call, request);
   count(state, BackendCounter::direct, request.size);
   return apply(request.action, base + request.place, request.size, request.operand, request.expected);
@@ -17,7 +17,7 @@ FERRY_GPU_INLINE Word access_word(const State& state, const Call& call, const Re
 template <typename Group>
 FERRY_GPU_INLINE void put_bytes(const State& state, const Call& call, int pe, Word offset, const void* source,
                                 std::size_t size) {
-  char* const base = state.base_of(pe);
+  char* const base = base_for(state, pe, offset);
   if (base == nullptr) {
     return queue_copy<Group>(state, call, Action::put, static_cast<char*>(const_cast<void*>(source)), pe,
                              offset, size);
@@ -29,7 +29,7 @@ FERRY_GPU_INLINE void put_bytes(const State& state, const Call& call, int pe, Wo
 template <typename Group, unsigned Depth = FERRY_GPU_DEPTH>
 FERRY_GPU_INLINE void get_bytes(const State& state, const Call& call, void* dest, int pe, Word offset,
                                 std::size_t size) {
-  const char* const base = state.base_of(pe);
+  const char* const base = base_for(state, pe, offset);
   if (base == nullptr)
     return queue_copy<Group>(state, call, Action::get, static_cast<char*>(dest), pe, offset, size);
   if (Group::rank() == 0) count(state, BackendCounter::direct, size);
@@ -40,9 +40,10 @@ FERRY_GPU_INLINE void send_signal(const State& state, const Call& call, const Si
   if (signal.action != signal_set && signal.action != signal_add)
     fail(state, call, {Cause::bad_signal_action, signal.action});
   constexpr unsigned width = sizeof signal.value;
+  const int pe = pe_of(state, call, signal.pe);
   access_word(state, call,
-              {signal.action == signal_add ? Action::add : Action::set, false, pe_of(state, call, signal.pe),
-               width, offset_of(state, call, signal.address, width, width), signal.value, 0});
+              {signal.action == signal_add ? Action::add : Action::set, false, pe, width,
+               offset_at(state, call, pe, signal.address, width, width), signal.value, 0});
 }
 
 // A group's call begins and ends with all its threads in step: they may have just written the source, and may
@@ -52,7 +53,8 @@ template <typename Group>
 FERRY_GPU_INLINE Word perform(const State& state, const Call& call, const Copy& copy) {
   enter<Group>(state, call, copy.size);
   const int pe = pe_of(state, call, copy.pe);
-  const Word offset = offset_of(state, call, copy.action == Action::put ? copy.dest : copy.source, copy.size);
+  const Word offset =
+      offset_at(state, call, pe, copy.action == Action::put ? copy.dest : copy.source, copy.size);
   Group::sync();
   if (copy.action == Action::put) {
     put_bytes<Group>(state, call, pe, offset, copy.source, copy.size);
@@ -87,7 +89,7 @@ FERRY_GPU_INLINE Word perform(const State& state, const Call& call, const Stride
       if (!gets) __builtin_memcpy(&value, source, width);
       value = access_word(state, call,
                           {copy.action, gets, pe, width,
-                           offset_of(state, call, gets ? source : dest, width, width), value, 0});
+                           offset_at(state, call, pe, gets ? source : dest, width, width), value, 0});
       if (gets) __builtin_memcpy(dest, &value, width);
     }
   }
@@ -99,10 +101,11 @@ template <typename Group>
 FERRY_GPU_INLINE Word perform(const State& state, const Call& call, const Access& access) {
   // To read a word may be to poll.
   enter<Group>(state, call, access.width, access.action != Action::get && access.action != Action::fetch);
-  return access_word(
-      state, call,
-      {access.action, access.fetches, pe_of(state, call, access.pe), access.width,
-       offset_of(state, call, access.address, access.width, access.width), access.operand, access.expected});
+  const int pe = pe_of(state, call, access.pe);
+  return access_word(state, call,
+                     {access.action, access.fetches, pe, access.width,
+                      offset_at(state, call, pe, access.address, access.width, access.width), access.operand,
+                      access.expected});
 }
 
 template <typename Group>

@@ -45,4 +45,18 @@ FERRY_GPU_INLINE Word offset_of(const State& state, const Call& call, const void
   return offset;
 }
 
+/// Of the remote side of an access. Under NVSHMEM a PE reaches any memory of its own, and programs rely on
+/// it.
+FERRY_GPU_INLINE Word offset_at(const State& state, const Call& call, int pe, const void* address, Word size,
+                                unsigned alignment = 1) {
+  const Word offset = state.offset_of(address);
+  if (offset >= state.size && pe == state.me && address != nullptr && !state.checks) return offset;
+  return offset_of(state, call, address, size, alignment);
+}
+
+/// What such an offset counts from; null if the place is reached by the ring.
+FERRY_GPU_INLINE char* base_for(const State& state, int pe, Word offset) {
+  return offset < state.size ? state.base_of(pe) : state.base;
+}
+
 }  // namespace ferry::shmem::gpu

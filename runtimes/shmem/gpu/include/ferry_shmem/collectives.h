@@ -38,10 +38,12 @@ FERRY_GPU_INLINE void meet(const State& state, const Call& call, int handle, con
   }
   const auto size = static_cast<std::uint32_t>(team.size);
   const std::uint32_t before = platform::arrive(team.gate, 2 * size - 1);
-  if (before == size - 1 || before == 2 * size - 1) return;
-  wait(
-      state, call, [&] { return (platform::pass(team.gate) < size) != (before < size); },
-      [&] { return Finding{Cause::members, handle}; });
+  if (before != size - 1 && before != 2 * size - 1) {
+    wait(
+        state, call, [&] { return (platform::pass(team.gate) < size) != (before < size); },
+        [&] { return Finding{Cause::members, handle}; });
+  }
+  platform::depart();
 }
 
 /// Ends the job unless the next member is in a collective with the same signature.

@@ -90,11 +90,23 @@ FERRY_GPU_INLINE void fence(bool one_gpu) {
   }
 }
 
-/// Steps a counter of this GPU, from `last` back to zero, with release and acquire. Returns the value before.
+// A meeting is `arrive`, then `pass` until all have come, then `depart`. Together they release and acquire.
+// Where a fence that only acquires exists, it is cheaper than acquiring with each step.
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12080
+#define FERRY_GPU_ARRIVAL "release"
+#define FERRY_GPU_PASSAGE "relaxed"
+FERRY_GPU_INLINE void depart() { asm volatile("fence.acquire.gpu;" ::: "memory"); }
+#else
+#define FERRY_GPU_ARRIVAL "acq_rel"
+#define FERRY_GPU_PASSAGE "acquire"
+FERRY_GPU_INLINE void depart() {}
+#endif
+
+/// Steps a counter of this GPU, from `last` back to zero. Returns the value before.
 /// For an addition, the assembler would first pool the warp's threads.
 FERRY_GPU_INLINE std::uint32_t arrive(std::uint32_t* counter, std::uint32_t last) {
   std::uint32_t before = 0;
-  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+  asm volatile("atom." FERRY_GPU_ARRIVAL ".gpu.global.inc.u32 %0, [%1], %2;"
                : "=r"(before)
                : "l"(__cvta_generic_to_global(counter)), "r"(last)
                : "memory");
@@ -103,7 +115,7 @@ FERRY_GPU_INLINE std::uint32_t arrive(std::uint32_t* counter, std::uint32_t last
 
 FERRY_GPU_INLINE std::uint32_t pass(const std::uint32_t* counter) {
   std::uint32_t value = 0;
-  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
+  asm volatile("ld." FERRY_GPU_PASSAGE ".gpu.global.u32 %0, [%1];"
                : "=r"(value)
                : "l"(__cvta_generic_to_global(counter))
                : "memory");
@@ -153,6 +165,7 @@ FERRY_GPU_INLINE std::uint32_t arrive(std::uint32_t* counter, std::uint32_t last
 }
 
 FERRY_GPU_INLINE std::uint32_t pass(const std::uint32_t* counter) { return acquire(counter); }
+FERRY_GPU_INLINE void depart() {}
 
 #define FERRY_GPU_ATOMIC(cuda, builtin, address, operand) \
   __atomic_##builtin(address, operand, __ATOMIC_RELAXED)

@@ -32,19 +32,32 @@ struct Team {
   }
 };
 
-/// A PE's symmetric memory starts with one of these for each team handle, and the heap follows.
+/// A PE's symmetric memory starts with one of these for each team handle; the gates and the heap follow.
 struct alignas(256) TeamArea {
   static constexpr std::size_t scratch_size = 8192;
 
-  alignas(128) std::uint32_t gate;
-  alignas(128) Word syncs;
+  Word syncs;
   Word rounds[32];
   /// In checked mode, the collective that the PE is in, and its line.
   Word signature[2];
   alignas(128) char scratch[2][scratch_size];
 };
+
+/// A counter for each team handle. Pages of this size are spread over the parts of a large GPU's cache, and
+/// an atomic takes half as long again in a far part, so a PE has several and uses the nearest.
+struct alignas(4096) Gates {
+  static constexpr unsigned choices = 16;
+
+  struct alignas(32) Gate {
+    std::uint32_t arrivals;
+  };
+
+  Gate of_team[most_teams];
+};
+
 inline constexpr Word heap_offset = 2U << 20U;
-static_assert(most_teams * sizeof(TeamArea) <= heap_offset);
+inline constexpr Word gates_offset = heap_offset - Gates::choices * sizeof(Gates);
+static_assert(most_teams * sizeof(TeamArea) <= gates_offset);
 
 /// Requests to a host thread, or from one. They lie in pinned memory. Each word of a request carries the lap
 /// that it belongs to, so a reader needs no fence to know that it has all of it.
