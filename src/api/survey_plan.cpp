@@ -57,7 +57,10 @@ class SurveyPlanner {
       if (size > largest_) break;
       // Small copies are fastest on few cores, so there the count is searched for.
       int workers = executor.kind == ExecutorKind::copy_engine ? 1 : 0;
-      if (!executor.on_gpu() && size >= mebibytes(32)) workers = topology_.node(executor.index).cores;
+      if (!executor.on_gpu()) {
+        const int cores = topology_.node(executor.index).cores;
+        if (size >= kibibytes(128) * static_cast<std::uint64_t>(std::clamp(cores, 8, 256))) workers = cores;
+      }
       builder_.add({copy(from, executor, to, size, workers)}, survey_part::sweep);
     }
   }
