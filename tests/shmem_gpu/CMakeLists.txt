@@ -10,7 +10,7 @@ target_include_directories(shmem_gpu_cases PRIVATE ..)
 ferry_gpu_sources(shmem_gpu_cases ${cases})
 target_link_libraries(shmem_gpu_cases PRIVATE ferry_shmem_gpu)
 
-ferry_test(shmem_gpu ferry_formats)
+ferry_test(shmem_gpu ferry_formats ferry_shmem_gpu_headers)
 target_sources(test_shmem_gpu PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/shmem_plan.cpp)
 add_dependencies(test_shmem_gpu ferry oshrun shmem_gpu_cases)
 if(NOT FERRY_GPU_VENDOR STREQUAL cuda)

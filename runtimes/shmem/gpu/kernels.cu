@@ -120,8 +120,8 @@ __global__ void find_nearest(Gates* choices, Gates** nearest) {
   for (unsigned trial = 0; trial < 2 * Gates::choices; ++trial) {
     Gates* const gates = choices + trial % Gates::choices;
     const Word start = platform::nanoseconds();
-    std::uint32_t zero = 0;
-    for (int step = 0; step < 16; ++step) zero = platform::arrive(&gates->of_team[zero].arrivals, 0);
+    Word zero = 0;
+    for (int step = 0; step < 32; ++step) zero = platform::add(&gates->of_team[zero].sum, zero);
     const Word time = platform::nanoseconds() - start + zero;
     if (time < least_time) *nearest = gates;
     least_time = least(time, least_time);

@@ -17,9 +17,9 @@ struct Plan {
   int* handle = nullptr;
 };
 
-std::uint32_t* gate_of(const GpuPe& pe, int owner, int handle) {
+Gate* gate_of(const GpuPe& pe, int owner, int handle) {
   const Peer& peer = pe.peers[static_cast<std::size_t>(owner)];
-  return &reinterpret_cast<Gates*>(peer.base + peer.gates)->of_team[handle].arrivals;
+  return &reinterpret_cast<Gates*>(peer.base + peer.gates)->of_team[handle];
 }
 
 /// `team` has its start, stride and size, and this PE as a member.
@@ -29,10 +29,12 @@ void add_team(GpuPe& pe, int handle, Team team, int contexts) {
   for (int member = 0; int& other : members) other = team.pe(member++);
   const auto base_of = [&](int other) { return pe.direct_bases[static_cast<std::size_t>(other)]; };
   team.direct = std::ranges::all_of(members, [&](int other) { return base_of(other) != nullptr; });
-  if (team.direct && std::ranges::all_of(members, [&](int other) {
+  if (team.direct && team.size <= Gate::most_members && std::ranges::all_of(members, [&](int other) {
         return pe.peers[static_cast<std::size_t>(other)].shares_gpu;
-      }))
+      })) {
     team.gate = gate_of(pe, team.start, handle);
+    team.share = Gate::share_of(team.me, team.size);
+  }
   team.is_plain = team.gate != nullptr && pe.state.one_gpu && pe.state.ring == nullptr && !pe.state.attends;
   pe.teams.at(static_cast<std::size_t>(handle)) = team;
 
@@ -61,7 +63,7 @@ int split(GpuPe& pe, int parent, std::initializer_list<Plan> plans) {
     if (team.member(pe.host.me) < 0) continue;
     add_team(pe, *plan.handle = handle, team, plan.contexts);
     pe.clear(reinterpret_cast<TeamArea*>(pe.state.base) + handle, offsetof(TeamArea, scratch));
-    pe.clear(gate_of(pe, pe.host.me, handle), sizeof(std::uint32_t));
+    pe.clear(gate_of(pe, pe.host.me, handle), sizeof(Gate));
     publish(pe, handle);
   }
   sync(pe.caller, group);

@@ -29,21 +29,19 @@ FERRY_GPU_APART void disseminate(const State& state, Call call, int handle) {
   }
 }
 
-/// By one thread. On one GPU it is one atomic: the gate counts arrivals over two meetings, so the last to
-/// come takes it into the other half of its range.
+/// By one thread. On one GPU it is one addition, whose result the thread need not wait for.
 FERRY_GPU_INLINE void meet(const State& state, const Call& call, int handle, const Team& team) {
   if (!team.is_plain) {
     if (team.gate == nullptr) return disseminate(state, call, handle);
     if (!state.one_gpu) platform::fence(false);
   }
-  const auto size = static_cast<std::uint32_t>(team.size);
-  const std::uint32_t before = platform::arrive(team.gate, 2 * size - 1);
-  if (before != size - 1 && before != 2 * size - 1) {
-    wait(
-        state, call, [&] { return (platform::pass(team.gate) < size) != (before < size); },
-        [&] { return Finding{Cause::members, handle}; });
-  }
+  platform::arrive(&team.gate->sum, team.share);
+  Word sum = 0;
+  wait(
+      state, call, [&] { return Gate::lets_pass(sum = platform::pass(&team.gate->sum), team.share); },
+      [&] { return Finding{Cause::members, handle}; });
   platform::depart();
+  if (sum >= Gate::surplus && team.me == 0) platform::add(&team.gate->sum, -Gate::surplus);
 }
 
 /// Ends the job unless the next member is in a collective with the same signature.

@@ -90,33 +90,28 @@ FERRY_GPU_INLINE void fence(bool one_gpu) {
   }
 }
 
-// A meeting is `arrive`, then `pass` until all have come, then `depart`. Together they release and acquire.
-// Where a fence that only acquires exists, it is cheaper than acquiring with each step.
+// A meeting at a counter of this GPU is `arrive`, then `pass` until all have come, then `depart`. Together
+// they release and acquire.
+
+FERRY_GPU_INLINE void arrive(Word* counter, Word amount) {
+  asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(counter)),
+               "l"(amount)
+               : "memory");
+}
+
+// Where a fence that only acquires exists, it is cheaper than acquiring with each load.
 #if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12080
-#define FERRY_GPU_ARRIVAL "release"
 #define FERRY_GPU_PASSAGE "relaxed"
 FERRY_GPU_INLINE void depart() { asm volatile("fence.acquire.gpu;" ::: "memory"); }
 #else
-#define FERRY_GPU_ARRIVAL "acq_rel"
 #define FERRY_GPU_PASSAGE "acquire"
 FERRY_GPU_INLINE void depart() {}
 #endif
 
-/// Steps a counter of this GPU, from `last` back to zero. Returns the value before.
-/// For an addition, the assembler would first pool the warp's threads.
-FERRY_GPU_INLINE std::uint32_t arrive(std::uint32_t* counter, std::uint32_t last) {
-  std::uint32_t before = 0;
-  asm volatile("atom." FERRY_GPU_ARRIVAL ".gpu.global.inc.u32 %0, [%1], %2;"
-               : "=r"(before)
-               : "l"(__cvta_generic_to_global(counter)), "r"(last)
-               : "memory");
-  return before;
-}
-
-FERRY_GPU_INLINE std::uint32_t pass(const std::uint32_t* counter) {
-  std::uint32_t value = 0;
-  asm volatile("ld." FERRY_GPU_PASSAGE ".gpu.global.u32 %0, [%1];"
-               : "=r"(value)
+FERRY_GPU_INLINE Word pass(const Word* counter) {
+  Word value = 0;
+  asm volatile("ld." FERRY_GPU_PASSAGE ".gpu.global.u64 %0, [%1];"
+               : "=l"(value)
                : "l"(__cvta_generic_to_global(counter))
                : "memory");
   return value;
@@ -157,14 +152,10 @@ FERRY_GPU_INLINE Value acquire(const Value* from) {
 
 FERRY_GPU_INLINE void fence(bool one_gpu) { one_gpu ? __threadfence() : __threadfence_system(); }
 
-FERRY_GPU_INLINE std::uint32_t arrive(std::uint32_t* counter, std::uint32_t last) {
-  const std::uint32_t before = __atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL);
-  // Nobody else arrives until this is done.
-  if (before == last) __atomic_store_n(counter, 0, __ATOMIC_RELEASE);
-  return before;
+FERRY_GPU_INLINE void arrive(Word* counter, Word amount) {
+  __atomic_fetch_add(counter, amount, __ATOMIC_RELEASE);
 }
-
-FERRY_GPU_INLINE std::uint32_t pass(const std::uint32_t* counter) { return acquire(counter); }
+FERRY_GPU_INLINE Word pass(const Word* counter) { return acquire(counter); }
 FERRY_GPU_INLINE void depart() {}
 
 #define FERRY_GPU_ATOMIC(cuda, builtin, address, operand) \

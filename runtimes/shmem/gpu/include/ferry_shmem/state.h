@@ -11,14 +11,36 @@ inline constexpr int layout_version = 1;
 enum TeamHandle : int { no_team = -1, world_team, shared_team, node_team, predefined_teams };
 inline constexpr int most_teams = predefined_teams + 100;
 
+/// Where the members of a team meet. Each adds its share: some of 32 bits, which all shares fill. So the sum,
+/// modulo `whole`, has the bits of those who are a meeting ahead of the rest.
+struct alignas(32) Gate {
+  static constexpr int most_members = 32;
+  static constexpr std::uint32_t whole = ~0U;
+  /// The first member takes this much away now and then, so that the sum never overflows.
+  static constexpr Word surplus = Word{whole} * 1024;
+
+  Word sum;
+
+  static constexpr std::uint32_t share_of(int member, int members) {
+    return member > 0 ? 1U << member : static_cast<std::uint32_t>(Word{whole} << members) | 1U;
+  }
+
+  static FERRY_GPU_ANYWHERE bool lets_pass(Word sum, std::uint32_t share) {
+    const Word halves = (sum >> 32U) + (sum & whole);
+    const auto ahead = static_cast<std::uint32_t>(halves + (halves >> 32U));
+    return ahead == whole || (ahead & share) == 0;
+  }
+};
+
 struct Team {
   int start;
   int stride;
   /// Zero if this PE is in no team of this handle.
   int size;
   int me;
-  /// The counter that the members meet at; null unless all of them load and store on one GPU.
-  std::uint32_t* gate;
+  /// Null unless all members load and store on one GPU, and are few enough.
+  Gate* gate;
+  std::uint32_t share;
   bool direct;
   /// Whether the gate is all that a sync needs: the job has one GPU and no ring, and nothing `attends`.
   bool is_plain;
@@ -43,14 +65,10 @@ struct alignas(256) TeamArea {
   alignas(128) char scratch[2][scratch_size];
 };
 
-/// A counter for each team handle. Pages of this size are spread over the parts of a large GPU's cache, and
+/// One for each team handle. Pages of this size are spread over the parts of a large GPU's cache, and
 /// an atomic takes half as long again in a far part, so a PE has several and uses the nearest.
 struct alignas(4096) Gates {
   static constexpr unsigned choices = 16;
-
-  struct alignas(32) Gate {
-    std::uint32_t arrivals;
-  };
 
   Gate of_team[most_teams];
 };
