@@ -25,6 +25,21 @@ TEST_F(Agent, CountsCallsAndBytesByLine) {
   EXPECT_THAT(traced.err, HasSubstr("  app.c:3  put"));
 }
 
+TEST_F(Agent, TellsFrequentStacksApartThatEndAtOneAddress) {
+  sandbox.write("util/wrap.h",
+                "__attribute__((noinline)) void wrap(int n) { n ? wrap(n - 1) : put(1); getpid(); }");
+  std::string source = "#include \"util/wrap.h\"\nint main(void) { for (int i = 0; i < 3000; ++i) {\n";
+  for (int line = 3; line < 15; ++line) source += fmt::format("if (i % {} == 0) wrap(5);\n", line);
+  source += "{ volatile char room[i % 64 + 1]; room[0] = 0; wrap(i % 7); }\n} }";
+  for (const char* flags : {"-g", "-g -O2 -fno-crossjumping -fno-tree-tail-merge"}) {
+    build(source, flags);
+    const Traced traced = trace("--library util/ -- ./app");
+    for (int line = 3; line < 15; ++line)
+      EXPECT_EQ(traced.calls("put", fmt::format("app.c:{}", line)), (3000 + line - 1) / line) << flags;
+    EXPECT_EQ(traced.calls("put", "app.c:15"), 3000) << flags;
+  }
+}
+
 TEST_F(Agent, GivesFunctionAndOffsetWithoutDebugInformation) {
   build("void send_all(void) { put(1); }\nint main(void) { send_all(); }", "");
   EXPECT_THAT(trace("-- ./app").record("put").site, StartsWith("send_all+0x"));

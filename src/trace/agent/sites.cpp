@@ -22,27 +22,27 @@ std::atomic<Whereabouts> latest_call;
 std::atomic<Whereabouts> latest_backward;
 std::atomic<const char*> latest_caller;
 
-Id native_site(Thread& thread) {
-  // libunwind also defines the C++ unwinder's functions, so it must stay out of the program's sight.
-  static const auto backtrace = [] {
-    const KeepErrno keep;
-    // As a thread ends, libunwind takes a lock after the thread sanitizer has let go of it, which crashes.
-    auto* function = dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr
-                         ? ::backtrace
-                         : function_from_plugin<int(void**, int)>("libferry_unwind.so", "ferry_backtrace");
-    if (function == nullptr) note("no_sites", std::string("Calls have no sites: ") + dlerror());
-    if (const std::string& version = python().unknown_version; !version.empty()) {
-      note("python_version", "Ferry reads the lines of Python 3.11 to 3.14. This is Python " + version +
-                                 ", so sites are native frames.");
-    }
-    return function;
-  }();
-  if (backtrace == nullptr) return 0;
+struct Unwinder {
+  int (*backtrace)(void**, int) = ::backtrace;
+  int (*return_places)(KnownStacks::Place*, int) = nullptr;
+};
 
-  const KeepErrno keep;
-  std::array<void*, deepest_stack> addresses;
-  const std::span stack(addresses.data(),
-                        static_cast<std::size_t>(backtrace(addresses.data(), deepest_stack)));
+Unwinder load_unwinder() {
+  if (const std::string& version = python().unknown_version; !version.empty()) {
+    note("python_version", "Ferry reads the lines of Python 3.11 to 3.14. This is Python " + version +
+                               ", so sites are native frames.");
+  }
+  // As a thread ends, libunwind takes a lock after the thread sanitizer has let go of it, which crashes.
+  if (dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr) return {};
+  // libunwind also defines the C++ unwinder's functions, so it must stay out of the program's sight.
+  constexpr const char* plugin = "libferry_unwind.so";
+  const Unwinder unwinder{function_from_plugin<int(void**, int)>(plugin, "ferry_backtrace"),
+                          function_from_plugin<int(KnownStacks::Place*, int)>(plugin, "ferry_return_places")};
+  if (unwinder.backtrace == nullptr) note("no_sites", std::string("Calls have no sites: ") + dlerror());
+  return unwinder;
+}
+
+Id site_of(Thread& thread, std::span<void* const> stack) {
   Hash hash(layout::Tag::native_site);
   for (const void* address : stack) hash.add(address);
   return thread.intern(hash, [&] {
@@ -53,6 +53,25 @@ Id native_site(Thread& thread) {
     }
     return definition;
   });
+}
+
+[[gnu::noinline]] Id native_site(Thread& thread) {
+  const void* const end = __builtin_frame_address(0);
+  if (const Id known = thread.stacks.find(end)) return known;
+
+  const KeepErrno keep;
+  static const Unwinder unwinder = load_unwinder();
+  if (unwinder.backtrace == nullptr) return 0;
+  std::array<void*, deepest_stack> addresses;
+  const auto depth = static_cast<std::size_t>(unwinder.backtrace(addresses.data(), deepest_stack));
+  const Id site = site_of(thread, {addresses.data(), depth});
+  if (unwinder.return_places != nullptr && thread.stacks.wants(end)) {
+    std::array<KnownStacks::Place, deepest_stack> places;
+    const auto count = static_cast<std::size_t>(unwinder.return_places(places.data(), deepest_stack));
+    // The walk that found the site may have gone further, or have started one frame sooner.
+    thread.stacks.add(end, {places.data(), count + 1 >= depth ? count : 0}, site);
+  }
+  return site;
 }
 
 /// torch.compile names each file that it writes `c` and 51 characters of a hash, wherever its cache lies.

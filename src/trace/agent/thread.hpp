@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "trace/agent/call_writer.hpp"
+#include "trace/agent/known_stacks.hpp"
 
 namespace ferry::agent {
 
@@ -90,6 +91,7 @@ struct Thread {
   Whereabouts creator;
   std::vector<OpenRange> ranges;
   Memo<Id, 10> ids;
+  KnownStacks stacks;
   Memo<PythonFile, 8> python_files;
 
  private:
