@@ -1,6 +1,6 @@
 # The headers lie in folders of their own, which only the tools name, so they shadow no SDK.
 foreach(side host device)
-  file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/include include/${side}/*)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/include include/${side}/*)
   foreach(header IN LISTS headers)
     configure_file(include/${header} ${PROJECT_BINARY_DIR}/include/ferry/dpu/${header} COPYONLY)
   endforeach()

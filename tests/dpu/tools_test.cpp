@@ -36,6 +36,27 @@ TEST_F(Hosts, CompileInStepsAndEmbedTheProgram) {
   EXPECT_THAT(outcome.err, HasSubstr("DMA between MRAM and WRAM"));
 }
 
+TEST_F(Hosts, LeaveAProgramTheNamesThatADpusLibraryLacks) {
+  EXPECT_EQ(printed_by(R"(#include <stdlib.h>
+    #include <string.h>
+    unsigned index = 4, random = 1, select = 1;
+    unsigned rand() { return index; }
+    void qsort(int* first) { *first = abs(*first); }
+    int main() { int n = -3; qsort(&n); printf("%u %d %d", rand() + random + select, n, div(7, 2).rem); })"),
+            "6 3 1");
+}
+
+TEST_F(Hosts, WrapADmasAddressAt32Bits) {
+  EXPECT_EQ(printed_by(R"(__mram uint64_t words[] = {7, 8};
+    int main() {
+      __dma_aligned uint64_t word;
+      volatile uint32_t before = -1;
+      mram_read(&words[1] + before, &word, 8);
+      printf("%d", (int)word);
+    })"),
+            "7");
+}
+
 TEST_F(Hosts, RefuseWhatTheHardwareLacks) {
   box.write("a.c", "int main() {}");
   EXPECT_THAT(shell("dpu-upmem-dpurte-clang -DNR_TASKLETS=25 a.c").err, HasSubstr("NR_TASKLETS: "));

@@ -28,7 +28,8 @@ bool is_wram(Direction direction, std::uintptr_t address, std::size_t size) {
       .holds(address, size);
 }
 
-void move(Direction direction, std::uintptr_t mram, std::uintptr_t wram, std::size_t size) {
+/// Addresses wrap at 32 bits, as a DPU's pointers do when an unsigned index has gone below zero.
+void move(Direction direction, std::uint32_t mram, std::uint32_t wram, std::size_t size) {
   if (!Region{0, mram_size}.holds(offset_of(mram), size))
     fault("{} of {} bytes at {:#x} is out of range: MRAM is the 64 MiB from {:#x}", name_of(direction), size,
           mram, mram_address);
@@ -69,7 +70,8 @@ void transfer(Direction direction, std::uintptr_t mram, std::uintptr_t wram, std
   } else if ((mram | wram) % 8 != 0) {
     judge_misaligned(direction, mram, wram, size);
   }
-  move(direction, mram - (mram % 8), wram - (wram % 8), size);
+  move(direction, static_cast<std::uint32_t>(mram - (mram % 8)),
+       static_cast<std::uint32_t>(wram - (wram % 8)), size);
 }
 
 }  // namespace
@@ -94,7 +96,8 @@ FERRY_DPU_API void* mram_read_unaligned(const void* from, void* buffer, unsigned
 FERRY_DPU_API void mram_write_unaligned(const void* from, void* to, unsigned size) {
   FERRY_DPU_ENTER();
   if (size > largest_dma) fault("mram_write_unaligned of {} bytes: a DMA moves at most 2048", size);
-  move(Direction::write, address_of(to), address_of(from), size);
+  move(Direction::write, static_cast<std::uint32_t>(address_of(to)),
+       static_cast<std::uint32_t>(address_of(from)), size);
 }
 
 FERRY_DPU_API void* ferry_dpu_seek(std::uintptr_t address, seqreader_t* reader, unsigned page) {

@@ -59,6 +59,8 @@ bool is_left_out(const std::string& word) {
   const auto headers = launch::install_root() / "include/ferry/dpu/device";
   // Faults name a line, so there are line tables, and each call keeps its own return address.
   add({"-isystem", headers, "-include", headers / "attributes.h", "-g", "-D__FERRY_DPU__"});
+  // Names that only the host's C library has, such as `random` and `index`, are the program's to use.
+  add({"-isystem", headers / "libc", "-D_ISOC11_SOURCE"});
   add(arguments);
   // This compiler has other warnings than the SDK's, and a program's `read` must not replace the C library's.
   add({"-Wno-error", "-fvisibility=hidden"});
