@@ -5,7 +5,11 @@
 
 #include "sum.h"
 
-enum { dpus = 64, count = dpus * numbers_per_dpu };
+#ifndef NR_DPUS
+#define NR_DPUS 64
+#endif
+
+enum { dpus = NR_DPUS, count = dpus * numbers_per_dpu };
 
 static uint32_t numbers[dpus][numbers_per_dpu];
 

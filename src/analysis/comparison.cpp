@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <set>
 #include <unordered_map>
 
 #include "analysis/identity.hpp"
@@ -67,12 +66,6 @@ struct Subject {
     return found == runs.end() ? nullptr : *found;
   }
 };
-
-std::size_t count_hosts(const Results& results) {
-  std::set<std::string_view> hosts;
-  for (const Machine& machine : results.machines) hosts.insert(host_of(machine));
-  return hosts.size();
-}
 
 struct Side {
   Side(const Results& results, bool by_host) : identities(results.records) {

@@ -12,18 +12,21 @@
 #include "core/metrics.hpp"
 #include "core/report_keys.hpp"
 #include "core/statistics.hpp"
+#include "core/trace_keys.hpp"
 
 namespace ferry::analysis {
 namespace {
 
-/// Small copies and driver calls say more about the moment than about the node.
+/// Small copies and driver calls say more about the moment than about the node, and a trace about its
+/// program.
 bool can_be_key_figure(const Record& record) {
   const std::string part = record.text(key::part);
   const bool is_small_copy =
       record.name == record_name::transfer && (part == survey_part::latency || part == survey_part::ragged);
   return record.ok() && record.site.empty() && !is_small_copy && record.name != record_name::overhead &&
          record.name != record_name::network && record.name != record_name::health &&
-         record.name != record_name::soak && !telling_metrics(record).empty();
+         record.name != record_name::soak && record.name != record_name::trace &&
+         !telling_metrics(record).empty();
 }
 
 /// For each machine and series the record of the largest size, in the order of the records.
@@ -174,7 +177,7 @@ void find_odd_ones(Results& results) {
   add_slow_nodes(figures, findings);
   if (findings.empty() && !figures.empty()) {
     findings.push_back({Severity::note, "alike",
-                        fmt::format("None of the {} machines stands out in {}.", results.machines.size(),
+                        fmt::format("None of the {} stands out in {}.", count_machines(results),
                                     counted(figures.size(), "figure"))});
   }
   results.findings.insert(results.findings.begin(), findings.begin(), findings.end());

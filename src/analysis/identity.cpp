@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/endpoint.hpp"
 #include "core/metrics.hpp"
@@ -152,6 +153,16 @@ std::string extent_text(const Record& record) {
 
 std::string_view host_of(const Machine& machine) {
   return std::string_view(machine.host).substr(0, machine.host.find(" ("));
+}
+
+std::size_t count_hosts(const Results& results) {
+  std::set<std::string_view> hosts;
+  for (const Machine& machine : results.machines) hosts.insert(host_of(machine));
+  return hosts.size();
+}
+
+std::string count_machines(const Results& results) {
+  return counted(results.machines.size(), count_hosts(results) == 1 ? "run" : "machine");
 }
 
 void append_results(Results& all, Results more) {

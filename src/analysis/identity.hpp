@@ -43,6 +43,9 @@ std::string extent_text(const Record& record);
 
 /// Several runs of one host are told apart as `host (file)`. This is the host alone.
 std::string_view host_of(const Machine& machine);
+std::size_t count_hosts(const Results& results);
+/// `3 machines`, or `3 runs` if they are all one host.
+std::string count_machines(const Results& results);
 
 /// Adds `more` to `all`, with its machines after those there.
 void append_results(Results& all, Results more);

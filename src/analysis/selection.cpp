@@ -8,6 +8,7 @@
 
 #include "core/metrics.hpp"
 #include "core/report_keys.hpp"
+#include "core/trace_keys.hpp"
 
 namespace ferry::analysis {
 namespace {
@@ -74,6 +75,21 @@ Fields<Item> shared_fields(const std::vector<const Record*>& members, Fields<Ite
   return shared;
 }
 
+/// A trace's records hold totals, which add up. Their medians and rates do not.
+void add_up_totals(const std::vector<const Record*>& members, Record& pooled) {
+  using namespace trace_key;
+  std::set<std::string_view> sites;
+  for (const Record* member : members) {
+    sites.insert(member->site);
+    for (const auto key : {calls, failed, bytes, host_time, waiting, device_time, run_time, traced_time,
+                           processes, all_calls, lost_calls, lost_work}) {
+      if (const auto more = member->number(key))
+        pooled.metrics.set(key, pooled.number(key).value_or(0) + *more);
+    }
+  }
+  if (sites.size() > 1) pooled.site = counted(sites.size(), "site");
+}
+
 /// A record without samples is one observation of each of its metrics.
 Record pool(const std::vector<const Record*>& members) {
   const Record& first = *members.front();
@@ -84,6 +100,12 @@ Record pool(const std::vector<const Record*>& members) {
                 .notes = shared_fields(members, &Record::notes)};
   if (std::ranges::all_of(members, [&](const Record* member) { return member->site == first.site; }))
     pooled.site = first.site;
+  pooled.metrics.set(report_key::pooled, static_cast<double>(members.size()));
+  if (first.samples.empty() &&
+      (first.metrics.contains(trace_key::host_time) || first.name == record_name::trace)) {
+    add_up_totals(members, pooled);
+    return pooled;
+  }
   std::vector<std::string> keys;
   for (const Record* member : members)
     member->samples.empty() ? add_new_keys(keys, member->metrics) : add_new_keys(keys, member->samples);
@@ -101,7 +123,6 @@ Record pool(const std::vector<const Record*>& members) {
     pooled.samples.set(key, std::move(series));
   }
   summarize_samples(pooled);
-  pooled.metrics.set(report_key::pooled, static_cast<double>(members.size()));
   return pooled;
 }
 

@@ -122,13 +122,6 @@ void write_section(std::ostream& out, const views::Table& table) {
   out << "</section>\n";
 }
 
-std::string page_title(const Results& results) {
-  if (results.machines.size() > 1) return "Ferry: " + counted(results.machines.size(), "machine");
-  return results.machines.empty() || results.machines.front().host.empty()
-             ? "Ferry"
-             : "Ferry: " + results.machines.front().host;
-}
-
 }  // namespace
 
 std::string html_text(std::string_view text) {
@@ -161,7 +154,7 @@ void write_html(std::ostream& out, const Results& results) {
 <header><h1>{0}</h1><code>{2}</code></header>
 <main>
 )",
-                     html_text(page_title(results)), std::string_view(ferry_page_style),
+                     html_text(views::page_title(results)), std::string_view(ferry_page_style),
                      html_text(join(results.command, " ").substr(0, 300)));
   for (const views::Table& table : page) write_section(out, table);
   out << "</main>\n";

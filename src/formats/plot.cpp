@@ -51,7 +51,7 @@ class Ruler {
 
 /// Shapes tell the series apart; colour only helps.
 std::string marker_of(const views::ChartSeries& series, const TableStyle& style) {
-  constexpr std::string_view shapes = "*o+x#@";
+  constexpr std::string_view shapes = "*o+x#@%";
   constexpr std::array colours{32, 214, 36, 166, 175, 117};
   const std::size_t index = series.colour % shapes.size();
   return style.colour ? fmt::format("\x1b[38;5;{}m{}\x1b[0m", colours.at(index), shapes[index])

@@ -24,9 +24,9 @@ std::vector<std::string> odd_hosts(const FleetFigure& figure, const Results& res
 }
 
 Table fleet_table(std::span<const FleetFigure> figures, const Results& results) {
-  Table table{.title = counted(results.machines.size(), "machine") + " side by side",
+  Table table{.title = analysis::count_machines(results) + " side by side",
               .columns = {{"", Align::left},
-                          {"machines"},
+                          {"count"},
                           {"best"},
                           {"median"},
                           {"worst"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/identity.hpp"
 #include "core/report_keys.hpp"
 #include "views/cells.hpp"
 #include "views/comparison_view.hpp"
@@ -16,6 +17,7 @@
 #include "views/stream_view.hpp"
 #include "views/survey_view.hpp"
 #include "views/topology_picture.hpp"
+#include "views/trace_series.hpp"
 #include "views/trace_view.hpp"
 #include "views/transfer_view.hpp"
 
@@ -112,8 +114,7 @@ void add_machines(const Results& results, Medium medium, Page& page) {
   }
   for (std::size_t machine = 0; machine < by_machine.size(); ++machine) {
     if (by_machine.size() > 1) {
-      page.push_back({.title = fmt::format("Machine {}: {}", machine, results.machines[machine].host),
-                      .is_heading = true});
+      page.push_back({.title = "On " + results.machines[machine].host, .is_heading = true});
     }
     PageBuilder builder(results, machine, std::move(by_machine[machine]), medium, page);
     for (const auto view : all_views) view(builder);
@@ -146,6 +147,12 @@ Records PageBuilder::take_named(std::string_view name) {
   return take([name](const Record& record) { return record.name == name; });
 }
 
+std::string page_title(const Results& results) {
+  if (analysis::count_hosts(results) > 1) return "Ferry: " + analysis::count_machines(results);
+  const std::string_view host = results.machines.empty() ? "" : analysis::host_of(results.machines.front());
+  return host.empty() ? "Ferry" : fmt::format("Ferry: {}", host);
+}
+
 Page make_page(const Results& results, Medium medium) {
   Page page;
   if (medium == Medium::browser) add_findings(results, medium, page);
@@ -156,7 +163,8 @@ Page make_page(const Results& results, Medium medium) {
   };
   if (medium == Medium::browser) add_troubles();
   add_settings(results, page);
-  const bool are_compared = add_fleet(results, medium, page);
+  bool are_compared = add_fleet(results, medium, page);
+  are_compared |= add_trace_series(results, medium, page);
   add_network(results, page);
   // The curves of all machines overlay, so they belong to none.
   const bool curves_come_first = medium == Medium::browser && results.machines.size() > 1;

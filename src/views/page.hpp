@@ -85,6 +85,8 @@ class PageBuilder {
 /// With more machines than this, a page shows only how they compare.
 inline constexpr std::size_t most_machines_in_detail = 16;
 
+std::string page_title(const Results& results);
+
 /// Records that no view knows get a plain table. The findings, what failed and what was skipped come first
 /// in a browser and last in text, and say if figures are emulated or modelled.
 Page make_page(const Results& results, Medium medium = Medium::text);

@@ -73,8 +73,8 @@ TEST_F(Reports, ManyFilesShowOnlyHowTheyCompare) {
     box.write(fmt::format("nodes/{}.log", i),
               fmt::format("[::] copy | n=1 | rate_GBps={}\n", i == 7 ? 60 : 100 + (i % 3)));
   EXPECT_THAT(run("ferry report nodes").out,
-              AllOf(HasSubstr("20 machines side by side"),
-                    HasSubstr("warning: log (7.log): Slower than its kind"), Not(HasSubstr("Machine 0"))));
+              AllOf(HasSubstr("20 runs side by side"),
+                    HasSubstr("warning: log (7.log): Slower than its kind"), Not(HasSubstr("On log"))));
 }
 
 TEST_F(Reports, TheSizesOfASweepMatchOneByOneAndKnowWhatRanBesideThem) {

@@ -148,6 +148,20 @@ TEST_F(DpuTrace, WasteIsAdvisedOnWithoutTheEmulatorsTimes) {
   EXPECT_THAT(advice(), testing::Contains("5 equal_data"));
 }
 
+TEST_F(DpuTrace, RunsStandSideBySideInTheOrderOfTheirDpuCounts) {
+  build_host(R"(dpu_free(set); dpu_alloc(atoi(getenv("COUNT")), NULL, &set); dpu_load(set, "task", NULL);
+                dpu_launch(set, DPU_SYNCHRONOUS);
+                dpu_launch(set, DPU_SYNCHRONOUS);)");
+  const Outcome outcome = shell(R"(for n in 100 80 128; do COUNT=$n ferry trace -o $n.json -- ./host; done
+                                   ferry report 100.json 128.json 80.json -o page.html)");
+  EXPECT_THAT(outcome.out, ContainsRegex("3 traces side by side.*\n +DPUs +run .*dpu_launch.*\n"
+                                         ".*80.json. +80 .*\n.*100.json. +100 .*\n.*128.json. +128 "));
+  EXPECT_THAT(outcome.out, Not(HasSubstr("machines")));
+  EXPECT_THAT(box.read("page.html"), HasSubstr("DPUs&#34;,&#34;scale&#34;:&#34;logarithmic"));
+  EXPECT_THAT(shell("ferry report *.json --group-by n_dpus").out,
+              ContainsRegex("\n  2 sites +dpu_launch +80 DPUs, 2 ranks +2 "));
+}
+
 TEST_F(DpuTrace, TheIdsTellHardwareFromAnEmulator) {
   box.write("ids.c", "unsigned dpu_get_id(void* dpu) { static unsigned next; return 3U << 28 | next++; }");
   shell("cc -shared -fPIC ids.c -o libids.so");
