@@ -53,6 +53,8 @@ TEST_P(Neighbours, SurviveEachOthersOrdinaryCalls) {
   EXPECT_THAT(outcome.out, HasSubstr(fmt::format("PE 7 ends after {} rounds\n", on_gpu() ? 25 : 1)));
 }
 
+TEST_P(Neighbours, BeginToUseStreamsAtTheSameMoment) { expect_passed(run_cases(8, "in_step"), "in_step"); }
+
 TEST_P(Neighbours, PrintWholeLinesAndDrawTheirOwnNumbers) {
   const Outcome outcome = run_cases(8, "lines");
   expect_passed(outcome, "lines");

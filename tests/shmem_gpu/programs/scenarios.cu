@@ -147,6 +147,19 @@ void full_grid() {
   run(idle, static_cast<unsigned>(most), 1024);
 }
 
+/// All PEs begin to use a stream at the same moment, and queue work behind a kernel that waits.
+void in_step() {
+  cudaStream_t streams[8] = {};
+  for (cudaStream_t& stream : streams) {
+    SUCCEEDS(cudaStreamCreate(&stream));
+    nvshmem_sync_all();
+    SUCCEEDS(launch(idle, 1, 1, stream));
+    nvshmemx_barrier_all_on_stream(stream);
+    SUCCEEDS(launch(idle, 1, 1, stream));
+    SUCCEEDS(cudaStreamSynchronize(stream));
+  }
+}
+
 __global__ void reach_own(int* words) {
   nvshmem_int_p(words, 5, nvshmem_my_pe());
   nvshmem_int_atomic_add(words, 2, nvshmem_my_pe());
@@ -243,7 +256,7 @@ void early_exit() {
 }  // namespace
 
 Cases neighbours() {
-  return {{"mixed", mixed},           {"lines", lines},       {"full_grid", full_grid},
+  return {{"mixed", mixed},           {"lines", lines},       {"full_grid", full_grid}, {"in_step", in_step},
           {"own_memory", own_memory}, {"counters", counters}, {"host_heap", host_heap}};
 }
 

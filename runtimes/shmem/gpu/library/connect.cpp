@@ -73,9 +73,8 @@ std::size_t agree_on_heap_size(GpuPe& pe) {
 /// Returns their offset.
 Word choose_gates(const GpuPe& pe) {
   auto** const nearest = make_pinned<Gates*>();
-  check(launch_gate_search(reinterpret_cast<Gates*>(pe.state.base + gates_offset), nearest, pe.stream),
-        "a first kernel");
-  pe.finish();
+  auto* const choices = reinterpret_cast<Gates*>(pe.state.base + gates_offset);
+  pe.carry_out([&] { return launch_gate_search(choices, nearest, pe.stream); }, "a first kernel");
   return pe.state.offset_of(*nearest);
 }
 

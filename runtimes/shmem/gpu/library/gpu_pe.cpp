@@ -33,14 +33,20 @@ GpuPe::GpuPe(Tenant& owner, const Settings& wanted, const Origin& origin)
 
 void GpuPe::finish() const { check(tenant.waited(cudaStreamSynchronize(stream)), "the GPU"); }
 
-void GpuPe::write(void* to, const void* from, std::size_t size) const {
-  check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream), "a copy");
+void GpuPe::carry_out(const std::function<cudaError_t()>& queue, std::string_view what) const {
+  std::unique_lock lock(Streams::mutex);
+  const cudaError_t status = queue();
+  lock.unlock();
+  check(status, what);
   finish();
 }
 
+void GpuPe::write(void* to, const void* from, std::size_t size) const {
+  carry_out([&] { return cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream); }, "a copy");
+}
+
 void GpuPe::clear(void* device, std::size_t size) const {
-  check(cudaMemsetAsync(device, 0, size, stream), "clearing memory");
-  finish();
+  carry_out([&] { return cudaMemsetAsync(device, 0, size, stream); }, "clearing memory");
 }
 
 void* GpuPe::reserve(std::size_t size) const {

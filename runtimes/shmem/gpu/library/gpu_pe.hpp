@@ -40,6 +40,7 @@ struct GpuPe {
   Group& world() { return team_hosts.at(world_team).group; }
 
   // On the PE's own stream; they return when it is done.
+  void carry_out(const std::function<cudaError_t()>& queue, std::string_view what) const;
   void write(void* to, const void* from, std::size_t size) const;
   void clear(void* device, std::size_t size) const;
   void finish() const;

@@ -104,8 +104,8 @@ void Process::isolate() {
   const std::scoped_lock lock(mutex_);
   if (tenants_.front().isolated()) return;
   check(cudaDeviceSynchronize(), "the GPU");
-  // New streams take the hardware's queues in turn, and work waits for all before it in its queue. So a queue
-  // has only one PE's streams, and the first is left to the kernel that serves reverse offload.
+  // Work waits for all before it in its hardware queue. Where new streams take the queues in turn, as on HIP,
+  // this order gives a queue only one PE's streams, and leaves the first to the kernel that serves offload.
   const std::size_t spare = tenants_.size() < hardware_queues ? 1 : 0;
   for (std::size_t made = 0; tenants_.back().streams.count() < Streams::pool_size; ++made) {
     const std::size_t queue = made % hardware_queues;
@@ -170,7 +170,7 @@ void Process::keep(const std::stop_token& stop, cudaStream_t stream) try {
     bool is_busy = false;
     bool has_kernel = false;
     for (Tenant& tenant : tenants_) {
-      const std::unique_lock lock(tenant.streams.mutex, std::try_to_lock);
+      const std::unique_lock lock(Streams::mutex, std::try_to_lock);
       is_busy |= !lock || tenant.streams.is_busy();
       has_kernel |= tenant.streams.had_kernel();
     }
@@ -184,11 +184,9 @@ void Process::keep(const std::stop_token& stop, cudaStream_t stream) try {
 
 void Process::free_if_quiet() {
   if (frees.empty()) return;
-  // With the locks held, no PE starts a kernel.
-  std::vector<std::unique_lock<std::mutex>> locks;
-  for (Tenant& tenant : tenants_) {
-    if (!locks.emplace_back(tenant.streams.mutex, std::try_to_lock) || tenant.streams.is_busy()) return;
-  }
+  // With the lock held, no PE starts a kernel.
+  const std::unique_lock lock(Streams::mutex, std::try_to_lock);
+  if (!lock || std::ranges::any_of(tenants_, [](Tenant& tenant) { return tenant.streams.is_busy(); })) return;
   if (Proxy* const serving = proxy()) return serving->service.if_absent([this] { frees.release_all(); });
   frees.release_all();
 }

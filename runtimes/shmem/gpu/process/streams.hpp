@@ -47,7 +47,9 @@ class Streams {
   /// Whether a kernel was unfinished at the last look.
   bool had_kernel() const { return had_kernel_; }
 
-  std::mutex mutex;
+  /// One for all PEs. The driver gives an idle stream a hardware queue that it finds free, and threads that
+  /// queue work at the same moment can get the same. Work behind a waiting kernel then holds up both.
+  static inline std::mutex mutex;
 
  private:
   struct Entry {

@@ -28,7 +28,7 @@ cudaError_t Tenant::waited(cudaError_t status) {
   Process::get().heed(status);
   if (isolated()) {
     // So that a later fault is not laid at the door of kernels which have ended.
-    const std::scoped_lock lock(streams.mutex);
+    const std::scoped_lock lock(Streams::mutex);
     streams.is_busy();
   }
   return status;
