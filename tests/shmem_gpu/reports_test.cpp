@@ -77,12 +77,13 @@ TEST_P(Mistakes, InSettingsAreRefused) {
 WITH_KERNELS(Hangs, "auto", "offload", "mpi");
 
 TEST_P(Hangs, AreExplainedDownToTheBlockAndTheValue) {
-  expect_ended(run_cases(3, "lost_signal", with_timeout),
-               {"shmem: no progress for 1 s",
-                "PE 1: waiting in " + in_block_one("nvshmem_int_wait_until", "== lost_signal") +
-                    " for heap+4 < -2; it is 0\n",
-                "PEs 0, 2: waiting in " + in_block_one("nvshmem_barrier_all", "The others'") +
-                    " for PE 1, which never arrived\n"});
+  const Outcome outcome = run_cases(3, "lost_signal", with_timeout);
+  EXPECT_THAT(outcome.err, Not(HasSubstr("outside SHMEM")));
+  expect_ended(outcome, {"shmem: no progress for 1 s",
+                         "PE 1: waiting in " + in_block_one("nvshmem_int_wait_until", "== lost_signal") +
+                             " for heap+4 < -2; it is 0\n",
+                         "PEs 0, 2: waiting in " + in_block_one("nvshmem_barrier_all", "The others'") +
+                             " for PE 1, which never arrived\n"});
 }
 
 }  // namespace

@@ -9,6 +9,8 @@
 namespace ferry::shmem {
 namespace {
 
+constexpr std::string_view outside = "outside SHMEM";
+
 template <std::size_t Size>
 void write(std::array<char, Size>& field, std::string_view text) {
   field[text.copy(field.data(), Size - 1)] = '\0';
@@ -98,14 +100,16 @@ std::string Watchdog::state_of(const Neighbour& neighbour) const {
     return "not answering: outside SHMEM without a progress thread, or stopped";
   }
   if (neighbour.seen.text.front() != '\0') return neighbour.seen.text.data();
-  return fmt::format("outside SHMEM, after {}", neighbour.seen.last_call.data());
+  return fmt::format("{}, after {}", outside, neighbour.seen.last_call.data());
 }
 
 std::string Watchdog::report() const {
   std::map<std::string, std::vector<int>> alike;
   for (int pe = 0; const Neighbour& neighbour : neighbours_) alike[state_of(neighbour)].push_back(pe++);
+  const bool any_outside =
+      std::ranges::any_of(alike, [](const auto& state) { return state.first.starts_with(outside); });
   return fmt::format("shmem: no progress for {:g} s (FERRY_SHMEM_TIMEOUT)\n{}{}",
-                     pe_.settings.timeout.count(), list_by_pes(alike), advice);
+                     pe_.settings.timeout.count(), list_by_pes(alike), any_outside ? advice : "");
 }
 
 void Watchdog::stalled(Caller& caller, const Describe& describe) {

@@ -29,19 +29,27 @@ FERRY_GPU_APART void disseminate(const State& state, Call call, int handle) {
   }
 }
 
-/// By one thread. On one GPU it is one addition, whose result the thread need not wait for.
-FERRY_GPU_INLINE void meet(const State& state, const Call& call, int handle, const Team& team) {
-  if (!team.is_plain) {
-    if (team.gate == nullptr) return disseminate(state, call, handle);
-    if (!state.one_gpu) platform::fence(false);
-  }
-  platform::arrive(&team.gate->sum, team.share);
+/// It takes one addition, whose result no thread waits for. All threads of the crew watch the gate.
+template <typename Crew>
+FERRY_GPU_INLINE void meet_at_gate(const State& state, const Call& call, int handle, const Team& team) {
+  if (Crew::rank() == 0) platform::arrive(&team.gate->sum, team.share);
+  Crew::sync();
   Word sum = 0;
   wait(
       state, call, [&] { return Gate::lets_pass(sum = platform::pass(&team.gate->sum), team.share); },
       [&] { return Finding{Cause::members, handle}; });
   platform::depart();
-  if (sum >= Gate::surplus && team.me == 0) platform::add(&team.gate->sum, -Gate::surplus);
+  if (sum >= Gate::surplus && team.me == 0 && Crew::rank() == 0)
+    platform::add(&team.gate->sum, -Gate::surplus);
+}
+
+/// By one thread.
+FERRY_GPU_INLINE void meet(const State& state, const Call& call, int handle, const Team& team) {
+  if (!team.is_plain) {
+    if (team.gate == nullptr) return disseminate(state, call, handle);
+    if (!state.one_gpu) platform::fence(false);
+  }
+  meet_at_gate<Thread>(state, call, handle, team);
 }
 
 /// Ends the job unless the next member is in a collective with the same signature.
@@ -77,8 +85,11 @@ FERRY_GPU_INLINE void meet_as(const State& state, const Call& call, int handle, 
 template <typename Group>
 FERRY_GPU_INLINE Word perform(const State& state, const Call& call, const Meeting& meeting) {
   Group::sync();
-  if (Group::rank() == 0) {
-    const Team team = state.team(meeting.team);
+  const Team team = state.team(meeting.team);
+  // If one lane waited alone, the others would run ahead, and a warp that has split is slow to rejoin.
+  if (Group::scope == Scope::warp && team.is_plain) {
+    meet_at_gate<Warp>(state, call, meeting.team, team);
+  } else if (Group::rank() == 0) {
     if (!team.is_plain) {
       enter<Group>(state, call, 0);
       team_of(state, call, meeting.team);
