@@ -8,6 +8,7 @@
 #include "analysis/identity.hpp"
 #include "analysis/machine_differences.hpp"
 #include "analysis/noise.hpp"
+#include "core/endpoint.hpp"
 #include "core/metrics.hpp"
 #include "core/statistics.hpp"
 #include "core/trace_keys.hpp"
@@ -15,7 +16,8 @@
 namespace ferry::analysis {
 namespace {
 
-/// Edits move lines and checkouts move folders, so the calls in one function of one file count as one.
+/// Edits move lines and checkouts move folders, so the calls in one function of one file count as one. A copy
+/// also stays the same call when its host memory is pinned.
 void fold_call_sites(Results& results) {
   std::vector<Record> folded;
   std::unordered_map<std::string, std::size_t> places;
@@ -30,6 +32,11 @@ void fold_call_sites(Results& results) {
     const std::string file =
         record.site.substr(0, std::min(record.site.rfind(':'), record.site.rfind("+0x")));
     record.site = file.substr(file.rfind('/') + 1);
+    for (const auto side : {key::source, key::destination}) {
+      const auto memory = to_memory(record.text(side));
+      if (memory && !memory->on_gpu() && record.metrics.contains(trace_key::calls))
+        record.params.set(side, "host");
+    }
     const auto [place, is_new] = places.try_emplace(
         fmt::format("{} {} {}", record.machine, extent_of(record), identities.series(record)), folded.size());
     if (is_new) {
@@ -140,7 +147,7 @@ class Comparer {
       if (const Record* failed = subject.with(Status::failed)) {
         start(next_, subject, Change::failed).notes.set(report_key::cause, failed->reason);
       } else if (subject.with(Status::ok) != nullptr) {
-        start(next_, subject, Change::added);
+        note_time(start(next_, subject, Change::added), subject, report_key::after);
       }
     }
     judge();
@@ -163,6 +170,14 @@ class Comparer {
     return record;
   }
 
+  /// Of a traced call that only one side makes.
+  static void note_time(Record& record, const Subject& subject, std::string_view side) {
+    if (const auto time = subject.first().number(trace_key::host_time)) {
+      record.params.set(report_key::metric, trace_key::host_time);
+      record.metrics.set(side, *time);
+    }
+  }
+
   void add(const Subject& old) {
     const Subject* now = old.partner;
     const Record* failed = now != nullptr ? now->with(Status::failed) : nullptr;
@@ -177,6 +192,7 @@ class Comparer {
       for (const std::string& metric : telling_metrics(*old.with(Status::ok))) add_metric(old, *now, metric);
     } else if (!is_closer_look(old.first())) {
       Record& record = start(base_, old, Change::missing);
+      note_time(record, old, report_key::before);
       if (now != nullptr) record.notes.set(report_key::cause, "skipped: " + now->first().reason);
     }
   }
@@ -266,7 +282,7 @@ class Comparer {
                          tidy(100 * std::abs(std::expm1(percent < 0 ? -margins[i] : margins[i]))));
       if (std::abs(percent) <= 100 * threshold_) continue;
       const Change clear = change > 0 ? Change::regressed : Change::improved;
-      const Change unclear = change > 0 ? Change::unsure : Change::unchanged;
+      const Change unclear = change > pairings_[i].granularity ? Change::unsure : Change::unchanged;
       record.notes.set(report_key::verdict,
                        std::string(change_names.of(std::abs(change) > margins[i] ? clear : unclear)));
     }
@@ -309,7 +325,13 @@ Results compare(Results base, Results next, double threshold) {
   Results comparison{.records = Comparer(base, next, threshold).records()};
   if (!next.machines.empty()) comparison.machines = {next.machines.front()};
   comparison.findings = {outcome_of(comparison, threshold)};
-  if (const std::size_t missing = count_changes(comparison, Change::missing); missing > 0) {
+  // A call that a program no longer makes is no loss.
+  const auto missing =
+      static_cast<std::size_t>(std::ranges::count_if(comparison.records, [](const Record& record) {
+        return record.text(report_key::verdict) == change_names.of(Change::missing) &&
+               !record.number(report_key::before);
+      }));
+  if (missing > 0) {
     comparison.findings.push_back(
         {Severity::warning, "missing",
          fmt::format("The new results lack {} of the base.", counted(missing, "figure"))});

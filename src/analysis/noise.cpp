@@ -17,6 +17,7 @@ constexpr std::array least_noise{0.03, 0.08, 0.06, 0.20};
 constexpr double deviations = 4;
 /// At this deviation they are twice as long again: such a machine has other work, which comes in bursts.
 constexpr double busy_deviation = 0.07;
+constexpr double most_noise_within_gpu = 0.10;
 /// How much of the host's noise reaches a GPU's copies from and to its memory.
 constexpr double share_of_host = 0.25;
 /// From so many values on, their scatter is believed.
@@ -97,8 +98,12 @@ std::vector<double> noise_margins(const std::vector<Pairing>& pairings) {
       // One size alone can be hit by anything. It has to stand out twice as far, and in a sweep it never
       // counts.
       const bool is_alone = !is_seconded_by(place - 1) && !is_seconded_by(place + 1);
+      // The host's other work does not reach into a GPU. If figures there scatter, the GPU has changed.
+      const bool is_sheltered = pairing.steadiness == Steadiness::device && !pairing.uses_host_memory;
       const double seen =
-          deviations * deviation * (1 + std::pow(deviation / busy_deviation, 2)) * (is_alone ? 2 : 1);
+          (is_alone ? 2 : 1) * (is_sheltered
+                                    ? std::min(deviations * deviation, most_noise_within_gpu)
+                                    : deviations * deviation * (1 + std::pow(deviation / busy_deviation, 2)));
       const double least = is_alone && members.size() >= enough_values ? std::abs(pairing.change) : 0;
       const double measured = margin_from_runs(pairing);
       margins[members[place]] =

@@ -101,6 +101,17 @@ TEST(Compare, ABusyHostExcusesALinkALittleAndAGpuNotAtAll) {
   EXPECT_THAT(regressed(0.25, 2), Contains("C0 -> D0 -> G0"));
 }
 
+TEST(Compare, AGpuThatHasBecomeErraticDoesNotHideBehindItsOwnScatter) {
+  std::mt19937 chance(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  Results throttled = test::stored_survey();
+  for (Record& record : throttled.records) {
+    if (record.text("e_src") == "G0" && record.text("e_dst") == "G0")
+      test::slow_down(record, std::uniform_real_distribution(1.0, 2.0)(chance));
+  }
+  EXPECT_THAT(subjects_that(compare(test::stored_survey(), throttled, 0.05), Change::regressed),
+              Contains("G0 -> G0 -> G0"));
+}
+
 TEST(Compare, TheUnitTellsWhichDirectionIsWorse) {
   const auto is_worse_at_twice = [](std::string_view metric) {
     return is_worse(compare(one_record(metric, {10, 10}), one_record(metric, {20, 20}), 0.05));
@@ -171,6 +182,18 @@ TEST(Compare, TracedCallsMatchByFileAndFunctionAndNotByLine) {
   const Results comparison = compare(base, next, 0.05);
   EXPECT_THAT(subjects_that(comparison, Change::unchanged), ElementsAre("cudaMemcpy at x.cu in step"));
   EXPECT_THAT(subjects_that(comparison, Change::regressed), ElementsAre("cudaMemcpy at x.cu in load"));
+}
+
+TEST(Compare, ACopyThatIsPinnedImprovesAndACallThatIsGoneIsNoLoss) {
+  Results before{.machines = {{}},
+                 .records = {traced_call("a.py:1", "step", 9e5), traced_call("a.py:2", "log", 5e4)}};
+  Results after{.machines = {{}}, .records = {traced_call("a.py:1", "step", 1e5)}};
+  before.records[0].params = {{"e_src", "H0"}, {"e_dst", "G0"}};
+  after.records[0].params = {{"e_src", "C0"}, {"e_dst", "G0"}};
+  const Results comparison = compare(before, after, 0.05);
+  EXPECT_THAT(subjects_that(comparison, Change::improved), ElementsAre(HasSubstr("in step")));
+  EXPECT_EQ(comparison.records.at(1).number("base"), 5e4);
+  EXPECT_THAT(comparison.findings, ElementsAre(Field(&Finding::kind, "no_regression")));
 }
 
 TEST(Compare, ResultsWithNothingInCommonAreRefused) {
