@@ -14,7 +14,8 @@ namespace {
 
 std::atomic<int> received_signal = 0;
 
-/// A second Ctrl-C ends the program at once.
+}  // namespace
+
 void stop_gently_on_signals() {
   struct sigaction action{};
   action.sa_handler = [](int signal) { received_signal = signal; };
@@ -26,8 +27,6 @@ void stop_gently_on_signals() {
       sigaction(signal, &action, nullptr);  // Under nohup it stays ignored.
   }
 }
-
-}  // namespace
 
 int interrupting_signal() { return received_signal; }
 

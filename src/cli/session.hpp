@@ -63,7 +63,9 @@ class Session final : public Observer {
   ProgressBar bar_;
 };
 
-/// The signal that interrupted `Session::measure`, or zero.
+/// From now on Ctrl-C, SIGTERM and SIGHUP only make a session want to stop. A second Ctrl-C ends the program.
+void stop_gently_on_signals();
+/// The signal that has done so, or zero.
 int interrupting_signal();
 
 }  // namespace ferry::cli

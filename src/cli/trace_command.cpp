@@ -67,6 +67,7 @@ class TraceCommand final : public Command {
           from_ ? "--from runs no program" : "name a program, as in 'ferry trace -- python train.py'");
     }
     const std::optional<Results> profile = find_profile(session.results().findings);
+    stop_gently_on_signals();  // Or the event log would be left behind.
     if (from_) return report(*from_, profile, session) ? 0 : 1;
     try {
       return pass_on(trace_program(profile, session));
@@ -122,6 +123,7 @@ class TraceCommand final : public Command {
 
   launch::Exit trace_program(const std::optional<Results>& profile, Session& session) const {
     const trace::LogFolder log(options_, keep_);
+    session.stop_if_wanted();
     const launch::Exit exit =
         launch::run_in_foreground({.arguments = program_, .environment = log.environment()});
     log.finish();
@@ -134,7 +136,7 @@ class TraceCommand final : public Command {
 
   /// Returns whether all outputs were written.
   bool report(const fs::path& folder, const std::optional<Results>& profile, Session& session) const {
-    trace::LogReader log(folder);
+    trace::LogReader log(folder, [&] { session.stop_if_wanted(); });
     const auto model = profile ? std::optional<analysis::CostModel>(*profile) : std::nullopt;
     analysis::TraceSummary summary(model ? &*model : nullptr, by_rank_);
     analysis::ShmemWaits waits(summary);

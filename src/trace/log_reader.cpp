@@ -15,10 +15,26 @@ layout::Control read_control(const fs::path& folder) {
   return found[0];
 }
 
+class CheckedSink final : public EventSink {
+ public:
+  CheckedSink(EventSink& next, const std::function<void()>& check) : next_(next), check_(check) {}
+
+  void add(const Event& event) override {
+    if (events_++ % 4096 == 0) check_();
+    next_.add(event);
+  }
+
+ private:
+  EventSink& next_;
+  const std::function<void()>& check_;
+  std::size_t events_ = 0;
+};
+
 }  // namespace
 
-LogReader::LogReader(const fs::path& folder)
-    : control_(read_control(folder)),
+LogReader::LogReader(const fs::path& folder, std::function<void()> check)
+    : check_(std::move(check)),
+      control_(read_control(folder)),
       catalogue_({layout::items_of(control_.own_code), layout::items_of(control_.library_code)}),
       run_{.duration = Seconds(
                std::max(0.0, static_cast<double>(control_.end) - static_cast<double>(control_.start)) / 1e9),
@@ -44,7 +60,8 @@ LogReader::LogReader(const fs::path& folder)
 }
 
 void LogReader::read(EventSink& sink) {
-  for (const ProcessFiles& files : processes_) read_process(files, control_, catalogue_, sink);
+  CheckedSink checked(sink, check_);
+  for (const ProcessFiles& files : processes_) read_process(files, control_, catalogue_, checked);
 }
 
 }  // namespace ferry::trace

@@ -1,14 +1,17 @@
 // Reading an event log. Whatever is whole in it is read; a damaged part ends its own file and nothing else.
 #pragma once
 
+#include <functional>
+
 #include "trace/process_reader.hpp"
 
 namespace ferry::trace {
 
 class LogReader {
  public:
-  /// Throws `UsageError` if the folder holds no log of this version of Ferry.
-  explicit LogReader(const std::filesystem::path& folder);
+  /// Throws `UsageError` if the folder holds no log of this version of Ferry. `check` is called now and then
+  /// while events are read, and may throw.
+  explicit LogReader(const std::filesystem::path& folder, std::function<void()> check = [] {});
 
   const TracedRun& run() const { return run_; }
 
@@ -16,6 +19,7 @@ class LogReader {
   void read(EventSink& sink);
 
  private:
+  std::function<void()> check_;
   layout::Control control_;
   Catalogue catalogue_;
   std::vector<ProcessFiles> processes_;

@@ -33,6 +33,17 @@ TEST_F(Command, WritesItsReportToAStream) {
   }
 }
 
+TEST_F(Command, LeavesNoEventLogWhenItsReportIsStopped) {
+  build("int main(void) { for (int i = 0; i < 100000; ++i) put(1); }");
+  // The report is under way when its first line comes, and cannot end before the pipe is read.
+  const Outcome outcome = sandbox.run(R"(mkdir logs; mkfifo pipe
+    TMPDIR=$PWD/logs ferry trace --format dfatool --log pipe -- ./app &
+    { read -r; kill $!; cat >/dev/null; } <pipe
+    wait $!)");
+  EXPECT_EQ(outcome.status, 128 + SIGTERM);
+  EXPECT_TRUE(std::filesystem::is_empty(sandbox.path("logs")));
+}
+
 TEST_F(Command, ExitsAsAShellDoesWhenTheProgramCannotStart) {
   const Traced missing = trace("-- no-such-program", "TMPDIR=$PWD");
   EXPECT_EQ(missing.status, 127);
