@@ -37,6 +37,7 @@ class MpiJob final : public Job, public Transport {
     int key = 0;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, withdraw, &key, nullptr);
     MPI_Comm_set_attr(MPI_COMM_SELF, key, this);
+    MPI_Comm_free_keyval(&key);
   }
 
   int rank() const override { return rank_; }
@@ -124,8 +125,9 @@ class MpiJob final : public Job, public Transport {
   };
 
   static int withdraw(MPI_Comm /*self*/, int /*key*/, void* job, void* /*extra*/) {
-    if (const auto& handler = static_cast<MpiJob*>(job)->on_withdrawal) handler();
-    return MPI_SUCCESS;
+    auto& self = *static_cast<MpiJob*>(job);
+    if (self.on_withdrawal) self.on_withdrawal();
+    return MPI_Comm_free(&self.world_);
   }
 
   /// Keeps some buffers for later messages, since fresh ones of this size cost page faults.

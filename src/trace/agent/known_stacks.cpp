@@ -33,7 +33,7 @@ bool KnownStacks::wants(const void* end) {
 void KnownStacks::add(const void* end, std::span<const Place> places, layout::Id site) {
   Stack& stack = by_end_[end].emplace_back(Stack{.site = site});
   for (const Place place : places) {
-    if (std::greater<const void*>()(place, end)) stack.returns.emplace_back(place, *place);
+    if (std::greater<>()(static_cast<const void*>(place), end)) stack.returns.emplace_back(place, *place);
   }
 }
 
