@@ -94,6 +94,9 @@ std::pair<std::string, double> in_stream_units(std::string key) {
 
 class DfatoolReader::Lines {
  public:
+  /// In a large table, each step along a bucket misses the cache.
+  Lines() { places_.max_load_factor(0.25); }
+
   /// `text` follows the mark.
   void add(std::string_view text, std::size_t number, bool is_whole) {
     const auto first = text.find('|');
