@@ -55,6 +55,7 @@ void keep_profile(const Results& survey, Observer& observer) {
   const fs::path previous = fs::path(path).replace_extension("previous.json");
   std::error_code error;
   fs::create_directories(path.parent_path(), error);
+  if (error) throw UsageError("cannot make {}: {}", path.parent_path().string(), error.message());
   check_replaceable(path);
   if (fs::exists(path)) {
     std::optional<std::string> remark;

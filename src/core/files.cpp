@@ -9,6 +9,7 @@
 #include <random>
 
 #include "core/error.hpp"
+#include "core/signals_held.hpp"
 #include "core/text.hpp"
 
 namespace ferry {
@@ -25,6 +26,18 @@ bool is_stream(const fs::path& path) {
       path == "/dev/stdout" || path == "/dev/stderr" || path.parent_path() == "/dev/fd";
   return fs::is_fifo(status) || fs::is_character_file(status) ||
          (is_descriptor && fs::is_regular_file(status));
+}
+
+/// Those that would end the program at once.
+sigset_t unhandled_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ}) {
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == SIG_DFL) sigaddset(&signals, signal);
+  }
+  return signals;
 }
 
 /// A new, empty file in the folder of the file that it is to replace; removed unless it was committed.
@@ -65,6 +78,7 @@ class Draft {
     throw UsageError("cannot write {}: {}", name_, why);
   }
 
+  SignalsHeld held_{unhandled_signals()};
   std::string name_;
   fs::path target_;
   fs::path path_;

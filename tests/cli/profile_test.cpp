@@ -69,7 +69,8 @@ TEST_F(Profile, SurvivesASurveyThatIsStopped) {
 TEST_F(Profile, ThatCannotBeKeptCostsNoResults) {
   const auto outcome = run("touch file; XDG_STATE_HOME=$PWD/file ferry survey --max-size 64K");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err, HasSubstr("the profile was not kept"));
+  EXPECT_THAT(outcome.err,
+              testing::ContainsRegex("the profile was not kept: .*/file/ferry: Not a directory"));
   EXPECT_THAT(outcome.out, HasSubstr("STREAM"));
 }
 

@@ -88,6 +88,11 @@ TEST_F(Reports, TheSizesOfASweepMatchOneByOneAndKnowWhatRanBesideThem) {
   EXPECT_EQ(counts["added 2 transfers at once"], 2);
 }
 
+TEST_F(Reports, ASignalWhileAFileIsWrittenLeavesNoDraft) {
+  const Outcome outcome = run("(ulimit -c 0 -f 1; exec ferry report a.log -o a.html); kill -l $?; ls -A");
+  EXPECT_EQ(outcome.out, "XFSZ\na.log\n");
+}
+
 TEST_F(Reports, CompareEndsWithOneOnlyOnARegression) {
   const Outcome worse = run("sed s/=50/=75/ a.log >b.log; ferry compare a.log b.log -o change.html");
   EXPECT_EQ(worse.status, 1);

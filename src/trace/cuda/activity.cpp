@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "core/signals_held.hpp"
 #include "trace/agent/agent.hpp"
 #include "trace/cuda/records.hpp"
 
@@ -110,16 +110,11 @@ void start_activity() {
   if (is_recording()) set_timing(true);
   std::atexit(stop_activity);
 
-  // The program's signals must reach its own threads.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const SignalsHeld held;  // The program's signals must reach its own threads.
   pthread_t thread{};
   if (pthread_create(
           &thread, nullptr, [](void*) -> void* { return fetch_periodically(), nullptr; }, nullptr) == 0)
     pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void watch_migrations() {
