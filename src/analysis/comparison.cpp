@@ -8,55 +8,13 @@
 #include "analysis/identity.hpp"
 #include "analysis/machine_differences.hpp"
 #include "analysis/noise.hpp"
-#include "core/endpoint.hpp"
+#include "analysis/trace_comparison.hpp"
 #include "core/metrics.hpp"
 #include "core/statistics.hpp"
 #include "core/trace_keys.hpp"
 
 namespace ferry::analysis {
 namespace {
-
-/// Edits move lines and checkouts move folders, so the calls in one function of one file count as one. A copy
-/// also stays the same call when its host memory is pinned.
-void fold_call_sites(Results& results) {
-  std::vector<Record> folded;
-  std::unordered_map<std::string, std::size_t> places;
-  const Identities identities({});
-  for (Record& record : results.records) {
-    const bool is_derived = record.name == record_name::advice || record.name == record_name::health;
-    if (is_derived || record.status == Status::planned) continue;
-    if (record.site.empty()) {
-      folded.push_back(std::move(record));
-      continue;
-    }
-    const std::string file =
-        record.site.substr(0, std::min(record.site.rfind(':'), record.site.rfind("+0x")));
-    record.site = file.substr(file.rfind('/') + 1);
-    for (const auto side : {key::source, key::destination}) {
-      const auto memory = to_memory(record.text(side));
-      if (memory && !memory->on_gpu() && record.metrics.contains(trace_key::calls))
-        record.params.set(side, "host");
-    }
-    const auto [place, is_new] = places.try_emplace(
-        fmt::format("{} {} {}", record.machine, extent_of(record), identities.series(record)), folded.size());
-    if (is_new) {
-      folded.push_back(std::move(record));
-      continue;
-    }
-    Record& sum = folded[place->second];
-    for (const auto total : {trace_key::calls, trace_key::host_time, trace_key::device_time}) {
-      if (const auto more = record.number(total))
-        sum.metrics.set(total, sum.number(total).value_or(0) + *more);
-    }
-    for (const auto& [name, more] : record.samples) {
-      std::vector<double> series =
-          sum.samples.contains(name) ? *sum.samples.find(name) : std::vector<double>();
-      series.insert(series.end(), more.begin(), more.end());
-      sum.samples.set(name, std::move(series));
-    }
-  }
-  results.records = std::move(folded);
-}
 
 /// One thing that was measured, in each run of a side.
 struct Subject {
@@ -130,7 +88,8 @@ class Comparer {
       : by_host_(count_hosts(base) > 1 && count_hosts(next) > 1),
         base_(base, by_host_),
         next_(next, by_host_),
-        threshold_(threshold) {
+        threshold_(threshold),
+        lost_time_(lost_time(base, next)) {
     for (const Record& record : base.records) {
       if (record.name == record_name::trace)
         run_time_ = Microseconds(record.number(trace_key::run_time).value_or(0));
@@ -265,6 +224,9 @@ class Comparer {
       if (was && is && was != is)
         record.notes.set(report_key::cause, fmt::format("{} {} -> {}", count, *was, *is));
     }
+    if (metric == trace_key::host_time && after > before && !lost_time_ &&
+        grew_by_waiting(model, *now.with(Status::ok)))
+      return record.notes.set(report_key::cause, "waits longer, at no loss in all");
     judged_.push_back(records_.size() - 1);
     pairings_.push_back(std::move(pairing));
   }
@@ -292,6 +254,7 @@ class Comparer {
   Side base_;
   Side next_;
   double threshold_;
+  bool lost_time_;
   Seconds run_time_{};
   std::vector<Record> records_;
   std::vector<Pairing> pairings_;

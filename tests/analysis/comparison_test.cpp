@@ -196,6 +196,31 @@ TEST(Compare, ACopyThatIsPinnedImprovesAndACallThatIsGoneIsNoLoss) {
   EXPECT_THAT(comparison.findings, ElementsAre(Field(&Finding::kind, "no_regression")));
 }
 
+/// A copy and then a wait for it, as PyTorch's `to` makes them. Times are in milliseconds.
+Results copy_and_wait(double run, double copy, double wait, bool has_device_times) {
+  Record waiting = traced_call("a.py:1", "step", 1e3 * wait);
+  waiting.name = has_device_times ? "cudaFree" : "cudaStreamSynchronize";
+  waiting.params = {{"e_kind", has_device_times ? "free" : "sync"}};
+  if (has_device_times) waiting.metrics.set("waiting_us", 990 * wait);
+  return {.machines = {{}},
+          .records = {{.name = "trace", .metrics = {{"run_us", 1e3 * run}}},
+                      traced_call("a.py:1", "step", 1e3 * copy),
+                      waiting}};
+}
+
+TEST(Compare, ALongerWaitIsALossOnlyIfTheRunAndItsCallsGrew) {
+  for (const bool has_device_times : {true, false}) {
+    const auto is_worse_with = [&](double run, double copy, double wait) {
+      return is_worse(compare(copy_and_wait(4000, 530, 2, has_device_times),
+                              copy_and_wait(run, copy, wait, has_device_times), 0.05));
+    };
+    EXPECT_FALSE(is_worse_with(4100, 1, 84)) << "the copy is pinned, and the program starts slowly";
+    EXPECT_FALSE(is_worse_with(3000, 530, 300)) << "the host's own work is quicker";
+    EXPECT_TRUE(is_worse_with(4300, 530, 300));
+    EXPECT_TRUE(is_worse_with(3000, 900, 2)) << "a call's own time always counts";
+  }
+}
+
 TEST(Compare, ResultsWithNothingInCommonAreRefused) {
   EXPECT_THAT(test::error_of([] { compare(one_record("t_us", {1}), test::stored_survey(), 0.05); }),
               HasSubstr("no measurement in common"));

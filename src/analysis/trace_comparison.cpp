@@ -1,0 +1,80 @@
+#include "analysis/trace_comparison.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "analysis/identity.hpp"
+#include "core/endpoint.hpp"
+#include "core/event.hpp"
+#include "core/report_keys.hpp"
+#include "core/trace_keys.hpp"
+
+namespace ferry::analysis {
+namespace {
+
+double total_in_a_run(const Results& results, std::string_view metric) {
+  double total = 0;
+  for (const Record& record : results.records) total += record.number(metric).value_or(0);
+  return total / static_cast<double>(std::max<std::size_t>(results.machines.size(), 1));
+}
+
+}  // namespace
+
+void fold_call_sites(Results& results) {
+  std::vector<Record> folded;
+  std::unordered_map<std::string, std::size_t> places;
+  const Identities identities({});
+  for (Record& record : results.records) {
+    const bool is_derived = record.name == record_name::advice || record.name == record_name::health;
+    if (is_derived || record.status == Status::planned) continue;
+    if (record.site.empty()) {
+      folded.push_back(std::move(record));
+      continue;
+    }
+    const std::string file =
+        record.site.substr(0, std::min(record.site.rfind(':'), record.site.rfind("+0x")));
+    record.site = file.substr(file.rfind('/') + 1);
+    for (const auto side : {key::source, key::destination}) {
+      const auto memory = to_memory(record.text(side));
+      if (memory && !memory->on_gpu() && record.metrics.contains(trace_key::calls))
+        record.params.set(side, "host");
+    }
+    const auto [place, is_new] = places.try_emplace(
+        fmt::format("{} {} {}", record.machine, extent_of(record), identities.series(record)), folded.size());
+    if (is_new) {
+      folded.push_back(std::move(record));
+      continue;
+    }
+    Record& sum = folded[place->second];
+    for (const auto total :
+         {trace_key::calls, trace_key::host_time, trace_key::waiting, trace_key::device_time}) {
+      if (const auto more = record.number(total))
+        sum.metrics.set(total, sum.number(total).value_or(0) + *more);
+    }
+    for (const auto& [name, more] : record.samples) {
+      std::vector<double> series =
+          sum.samples.contains(name) ? *sum.samples.find(name) : std::vector<double>();
+      series.insert(series.end(), more.begin(), more.end());
+      sum.samples.set(name, std::move(series));
+    }
+  }
+  results.records = std::move(folded);
+}
+
+bool lost_time(const Results& base, const Results& next) {
+  const auto grew = [&](std::string_view metric) {
+    return total_in_a_run(next, metric) >= total_in_a_run(base, metric);
+  };
+  return grew(trace_key::run_time) && grew(trace_key::host_time);
+}
+
+bool grew_by_waiting(const Record& base, const Record& next) {
+  const auto growth = [&](std::string_view metric) {
+    return next.number(metric).value_or(0) - base.number(metric).value_or(0);
+  };
+  // A light trace does not tell waiting apart, but these calls do nothing else.
+  return next.text(trace_key::kind) == call_kind_names.of(CallKind::sync) ||
+         growth(trace_key::waiting) > growth(trace_key::host_time) / 2;
+}
+
+}  // namespace ferry::analysis
