@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
+#include <future>
 #include <map>
 
 #include "analysis/fleet.hpp"
@@ -10,6 +12,9 @@
 
 namespace ferry::api {
 namespace {
+
+/// How many of a fleet's files are read at once.
+constexpr std::size_t readers = 4;
 
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> files;
@@ -66,9 +71,14 @@ Results read_stored(const std::vector<std::filesystem::path>& files, analysis::F
     if (thinning != Thinning::nothing && (are_many || record.machine >= views::most_machines_in_detail))
       record.samples = {};
   };
+  const auto policy = are_many ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  std::deque<std::future<Results>> ahead;
   for (std::size_t done = 0; done < files.size(); ++done) {
     observer.progress(done, files.size(), files[done].string());
-    Results results = formats::read_file(files[done], drop_samples);
+    while (ahead.size() < std::min(readers, files.size() - done))
+      ahead.push_back(std::async(policy, formats::read_file, files[done + ahead.size()], drop_samples));
+    Results results = ahead.front().get();
+    ahead.pop_front();
     if (files.size() > 1 && results.machines.empty()) results.machines.resize(1);
     const bool had_machines = !results.machines.empty();
     filter.apply(results);

@@ -75,6 +75,8 @@ TEST_F(Reports, ManyFilesShowOnlyHowTheyCompare) {
   EXPECT_THAT(run("ferry report nodes").out,
               AllOf(HasSubstr("20 runs side by side"),
                     HasSubstr("warning: log (7.log): Slower than its kind"), Not(HasSubstr("On log"))));
+  expect_refusal("cp /dev/null nodes/9.log; cp /dev/null nodes/10.log; ferry report nodes",
+                 "nodes/9.log: the file is empty");
 }
 
 TEST_F(Reports, TheSizesOfASweepMatchOneByOneAndKnowWhatRanBesideThem) {
