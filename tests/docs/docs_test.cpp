@@ -58,6 +58,8 @@ std::vector<std::string> pages_with(bool (*has)(const Commands&)) {
 }
 
 void expect_success(const std::string& commands) {
+  if (is_sanitized && commands.find("ferry env") != std::string::npos)
+    GTEST_SKIP() << "built with a sanitizer";
   const Outcome outcome = run_job(fmt::format("{}set +e -x\n{}", preparation, commands));
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }

@@ -41,13 +41,10 @@ class Dpus : public testing::Test {
   dpu_set_t set{};
 };
 
-/// A host that is built by the tools cannot load a library that needs a sanitizer's runtime.
 class Hosts : public Dpus {
  protected:
   void SetUp() override {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    GTEST_SKIP() << "built with a sanitizer";
-#endif
+    if (is_sanitized) GTEST_SKIP() << "built with a sanitizer";
   }
 };
 

@@ -93,11 +93,9 @@ TEST(Variables, PrintTheVersionAndHelpOnce) {
               HasSubstr("SHMEM_SYMMETRIC_SIZE  3 MiB"));
 }
 
-/// The sanitizers' runtimes must come first in a program, and oshcc does not link them.
 class Compilers : public testing::Test {
   void SetUp() override {
-    if (run_job("ldd \"$(command -v shmem_spec)\" | grep -q 'san\\.so'").status == 0)
-      GTEST_SKIP() << "sanitized build";
+    if (is_sanitized) GTEST_SKIP() << "built with a sanitizer";
   }
 };
 

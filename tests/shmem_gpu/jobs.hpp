@@ -7,7 +7,8 @@
 namespace ferry::test {
 
 inline bool has_gpu() {
-  static const bool found = Sandbox().run((build_root() / "libexec/ferry/count-gpus").string()).status > 0;
+  static const auto counter = build_root() / "libexec/ferry/count-gpus";
+  static const bool found = exists(counter) && Sandbox().run(counter.string()).status > 0;
   return found;
 }
 

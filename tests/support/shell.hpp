@@ -14,6 +14,14 @@ struct Outcome {
   std::string err;
 };
 
+/// A program that Ferry's compilers build cannot then load its libraries: the sanitizer's runtime must come
+/// first.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool is_sanitized = true;
+#else
+inline constexpr bool is_sanitized = false;
+#endif
+
 /// The root of the build tree (with `bin`, `lib` and `libexec`) that this test program lies in.
 std::filesystem::path build_root();
 
