@@ -17,12 +17,11 @@ std::vector<CommandEntry> commands() {
        make_transfer_command},
       {"stream", "Measure STREAM, phase by phase", make_stream_command},
       {"predict", "Estimate the time of a copy or an offload, from a profile", make_predict_command},
-      {"shmem", "Benchmarks of the SHMEM runtime: barriers, put, get, atomics, collectives",
-       make_shmem_command},
+      {"shmem", "Measure the SHMEM runtime: barriers, put, get, atomics, collectives", make_shmem_command},
       {"trace", "Trace a program by source line, and price what it wastes", make_trace_command},
       {"report", "Show stored results or dfatool logs, in any format", make_report_command},
       {"compare", "Show what changed between two results, beyond noise", make_compare_command},
-      {"env", "Shell code that puts the OpenSHMEM and UPMEM tools on the PATH", make_env_command},
+      {"env", "Print shell code that puts the OpenSHMEM and UPMEM tools on the PATH", make_env_command},
   };
 }
 

@@ -31,7 +31,7 @@ void stop_gently_on_signals() {
 int interrupting_signal() { return received_signal; }
 
 void Session::declare_outputs(Flags& flags) {
-  flags.option("--format", "FORMAT", "Standard output: " + formats::format_names.list(),
+  flags.option("--format", "FORMAT", "Of the printed report: " + formats::format_names.list(),
                [this](const std::string& name) { format_ = formats::format_names.parse(name); });
   flags.option("-o,--output", "FILE",
                "Also write FILE: .json, .html, .csv, .log (dfatool) or .txt; may be repeated",

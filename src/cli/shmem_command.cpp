@@ -4,6 +4,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "bench/sampling.hpp"
 #include "cli/session.hpp"
 #include "cli/shmem_plan.hpp"
 #include "cli/worker_output.hpp"
@@ -35,9 +36,9 @@ class ShmemCommand final : public Command {
                  [this](const std::string& name) { backend_ = name; });
     flags.option("--host", "LIST", "Run on these nodes, through mpirun: a:4,b:4",
                  [this](const std::string& list) { hosts_ = list; });
-    flags.option("-b,--first", "SIZE", "The first size (8)",
+    flags.option("-b,--first", "BYTES", "The first size (8)",
                  [this](const std::string& text) { request_.first = parse_size(text); });
-    flags.option("-e,--last", "SIZE", "The last size (2M; for rate 512)",
+    flags.option("-e,--last", "BYTES", "The last size (2M; for rate 512)",
                  [this](const std::string& text) { request_.last = parse_size(text); });
     flags.option("-f,--factor", "N", "From one size to the next (4)",
                  [this](const std::string& text) { request_.factor = parse_integer(text, 2, 1024); });
@@ -51,6 +52,11 @@ class ShmemCommand final : public Command {
     flags.option("-w,--warmups", "N", "Untimed rounds (3)", [this](const std::string& text) {
       plan_.settings.set(shmem_key::warmups, std::to_string(parse_integer(text, 0, 1 << 30)));
     });
+    flags.option("--rounds", "N", "Timed rounds; negative: seconds (until the median is stable)",
+                 [this](const std::string& text) {
+                   bench::SamplingRule().set_rounds(text);
+                   plan_.settings.set(shmem_key::rounds, text);
+                 });
     session.declare_outputs(flags);
     declare_kernel_flags(flags);
   }
@@ -113,7 +119,7 @@ class ShmemCommand final : public Command {
            [&](const std::string& name) { kernel.scopes.push_back(shmem_scope_names.parse(name)); });
     option("-c,--blocks", "N", "The blocks that share a put or get (1)",
            [&](const std::string& text) { kernel.blocks = parse_integer(text, 1, 1 << 16); });
-    option("-t,--threads", "N", "Threads in a block (256)",
+    option("-t,--block-threads", "N", "Threads in a block (256)",
            [&](const std::string& text) { kernel.threads = parse_integer(text, 1, 1024); });
     option("-d,--type", "NAME", "For atomics and reductions: int32, int64, float or double (int32)",
            [&](const std::string& name) { kernel.type = parse_shmem_type(name); });

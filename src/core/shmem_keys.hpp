@@ -64,6 +64,7 @@ inline constexpr std::string_view came_last = "n_came_last";
 // The settings of a plan, which is what `ferry shmem` gives its worker: results with planned records.
 inline constexpr std::string_view iterations = "iterations";
 inline constexpr std::string_view warmups = "warmups";
+inline constexpr std::string_view rounds = "rounds";
 using ferry::end_of_record;
 
 }  // namespace shmem_key

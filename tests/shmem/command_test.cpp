@@ -24,6 +24,12 @@ TEST_P(Benchmarks, AllRunVerifiedAndSampled) {
   EXPECT_THAT(outcome.out, HasSubstr("SHMEM alltoall, 3 PEs on cpu"));
 }
 
+TEST(Benchmark, TakesAsManyRoundsAsAskedFor) {
+  const Results results =
+      formats::parse_results(run_job("ferry shmem put -e 8 --rounds 3 --format json").out);
+  EXPECT_EQ(results.records.at(0).number(key::rounds), 3);
+}
+
 TEST(Benchmark, OfEachAtomicAgreesWithItsModel) {
   const Outcome outcome = run_job("ferry shmem atomic --pes 1 --format json");
   EXPECT_EQ(outcome.status, 0) << outcome.out;
@@ -52,6 +58,7 @@ TEST(Benchmark, SkipsSizesThatDoNotFitAndRefusesBadFlags) {
                                        {"putt", "'putt' is not one of sync, "},
                                        {"put -b 6", "a multiple of 4"},
                                        {"put -b 1K -e 8", "is below the first"},
+                                       {"put --rounds 0", "0 rounds measure nothing"},
                                        {"put --pes 0", "from 1 to 4096"},
                                        {"put --backend tcp", "'tcp' is not one of auto, mpi"}}) {
     const Outcome outcome = run_job(fmt::format("ferry shmem {}", flags));

@@ -44,10 +44,11 @@ int calls_for_a_round(const Trial& trial) {
 }
 
 /// Without a number of calls a round, it takes as many as last a millisecond.
-void measure(const Trial& trial, std::optional<int> wanted_calls, int warmups, Record& record) try {
+void measure(const Trial& trial, std::optional<int> wanted_calls, const bench::SamplingRule& rule,
+             Record& record) try {
   const int calls = wanted_calls ? *wanted_calls : calls_for_a_round(trial);
-  for (int round = 0; round < warmups; ++round) run_round(trial, calls);
-  bench::Sampler sampler({.budget = Seconds(0.2)});
+  for (int round = 0; round < rule.warmups; ++round) run_round(trial, calls);
+  bench::Sampler sampler(rule);
   for (const auto start = Clock::now(); !sampler.done();) {
     const Outcome round = run_round(trial, calls, start);
     sampler.add({microseconds(Seconds(round.seconds)) / calls / trial.operations}, Seconds(round.elapsed));
@@ -70,12 +71,12 @@ void run_plan(std::string_view text) {
     const std::string* const value = plan.settings.find(name);
     return value != nullptr ? std::optional(parse_integer(*value, 0, INT32_MAX)) : std::nullopt;
   };
+  bench::SamplingRule rule{.budget = Seconds(0.2)};
+  rule.warmups = setting(shmem_key::warmups).value_or(rule.warmups);
+  if (const std::string* const rounds = plan.settings.find(shmem_key::rounds)) rule.set_rounds(*rounds);
   for (Record record : plan.records) {
     const Trial trial = trial_for(record);
-    if (record.status == Status::planned) {
-      measure(trial, setting(shmem_key::iterations),
-              setting(shmem_key::warmups).value_or(bench::SamplingRule().warmups), record);
-    }
+    if (record.status == Status::planned) measure(trial, setting(shmem_key::iterations), rule, record);
     if (my_pe() != 0) continue;
     formats::write_json(std::cout, {.records = {record}});
     // With a newline, as PEs that share a process pass on only whole lines.
