@@ -141,5 +141,30 @@ TEST(Pes, ThatSyncByFlagsWaitForTheLastAlsoInAReusedSlot) {
   }
 }
 
+TEST(Pes, ThatSyncInPairsWaitForEachNewPartner) {
+  std::array<std::atomic<int>, 3> rounds{};
+  const auto count_early_exits = [&](Pe& pe, void* /*statics*/) {
+    pe.crowded = false;
+    long early = 0;
+    for (int turn = 0; turn < 12; ++turn) {
+      const int partner = 1 + turn % 2;
+      shmem_team_t team = SHMEM_TEAM_INVALID;
+      shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, partner, 2, nullptr, 0, &team);
+      if (team == SHMEM_TEAM_INVALID) continue;
+      EXPECT_NE(pe.handles.team(team, true)->group.pair, nullptr);
+      for (int round = 3 * turn + 1; round <= 3 * turn + 3; ++round) {
+        if ((pe.me == 0) == (round % 4 < 2)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        rounds.at(static_cast<std::size_t>(pe.me)) = round;
+        shmem_team_sync(team);
+        early += rounds.at(static_cast<std::size_t>(partner - pe.me)) < round ? 1 : 0;
+      }
+      shmem_team_destroy(team);
+    }
+    shmem_finalize();
+    return early;
+  };
+  EXPECT_EQ(on_threads(3, [](int) { return nullptr; }, count_early_exits), std::vector<long>(3));
+}
+
 }  // namespace
 }  // namespace ferry::shmem

@@ -36,6 +36,12 @@ struct alignas(own_lines) Flag {
   std::atomic<std::uint64_t> syncs;
 };
 
+/// How many syncs each of two PEs has come to. The counts go on from team to team: a former partner may still
+/// be looking for the last.
+struct alignas(own_lines) PairFlags {
+  std::array<std::atomic<std::uint64_t>, 2> syncs;
+};
+
 struct TeamSlot {
   /// Readies it for a new team. Only its own PE reads the flags, and has seen all that the last team wrote.
   void renew() {
@@ -44,6 +50,7 @@ struct TeamSlot {
 
   SyncArea area;
   Gate gate;
+  PairFlags pair;
   std::array<Flag, 24> flags;
 };
 
@@ -69,7 +76,8 @@ struct Group {
   /// Whether all members map each other's memory.
   bool direct = false;
 
-  // PEs of one node with a core each sync by flags.
+  // PEs of one node with a core each sync by flags: two on a line of the first, more in rounds.
+  PairFlags* pair = nullptr;
   std::vector<FlagRound> rounds;
   std::uint64_t syncs = 0;
 

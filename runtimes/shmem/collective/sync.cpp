@@ -12,8 +12,8 @@ namespace {
 /// Arrivals at one gate take turns on its cache line, so beyond this many a second level is faster.
 constexpr int largest_cluster = 16;
 static_assert(largest_cluster <= Gate::turn);
-/// Fewer PEs are faster at a gate, where all write the same line.
-constexpr int fewest_with_flags = 4;
+/// Fewer PEs are faster if all write the same line.
+constexpr int fewest_for_rounds = 4;
 /// On a Xeon, no other was faster for 4 to 16 PEs. A slot's flags then serve 65,536 PEs.
 constexpr int radix = 4;
 
@@ -79,6 +79,16 @@ void pass_flags(Caller& caller, Group& group) {
   }
 }
 
+/// Looking less often lets the line stay with the partner for both its arrival and its next.
+void pass_pair(Caller& caller, Group& group) {
+  const std::uint64_t syncs = ++group.syncs;
+  const auto me = static_cast<std::size_t>(group.me);
+  group.pair->syncs[me].store(syncs, std::memory_order_release);
+  caller.wait<2>([theirs = &group.pair->syncs[1 - me],
+                  syncs] { return theirs->load(std::memory_order_acquire) >= syncs; },
+                 arrival_of(group));
+}
+
 // One locked addition and a spin on the same cache line. A waiter needs its core just once, which keeps this
 // fast when there are more PEs than cores.
 void pass_gate(Caller& caller, const Group& group) {
@@ -113,7 +123,13 @@ Group make_group(const Pe& pe, std::vector<int> members, std::vector<Offset> are
   Group group{.members = std::move(members), .areas = std::move(areas), .borrowed = borrowed};
   group.me = static_cast<int>(std::ranges::find(group.members, pe.me) - group.members.begin());
   group.direct = std::ranges::all_of(group.members, [&](int other) { return pe.share_memory(pe.me, other); });
-  if (group.direct && !borrowed && !pe.crowded && group.size() >= fewest_with_flags) {
+  const bool uses_flags = group.direct && !borrowed && !pe.crowded;
+  if (uses_flags && group.size() == 2) {
+    group.pair = &slot_of(pe, group, 0).pair;
+    group.syncs = group.pair->syncs.at(static_cast<std::size_t>(group.me));
+    return group;
+  }
+  if (uses_flags && group.size() >= fewest_for_rounds) {
     group.rounds = plan_rounds(pe, group);
     return group;
   }
@@ -133,7 +149,13 @@ Group make_group(const Pe& pe, std::vector<int> members, std::vector<Offset> are
 
 void sync(Caller& caller, Group& group) {
   caller.progressed();
-  group.rounds.empty() ? pass_gate(caller, group) : pass_flags(caller, group);
+  if (group.pair != nullptr) {
+    pass_pair(caller, group);
+  } else if (!group.rounds.empty()) {
+    pass_flags(caller, group);
+  } else {
+    pass_gate(caller, group);
+  }
   caller.progressed();
 }
 
