@@ -14,7 +14,8 @@ namespace ferry::api {
 namespace {
 
 /// Hundreds of measurements follow one another, so each gets little time to settle; the fit evens them out.
-constexpr bench::SamplingRule brisk{.warmups = 1, .budget = Seconds(0.01)};
+/// Long rounds differ far more between surveys than within one, so more of them would add nothing.
+constexpr bench::SamplingRule brisk{.warmups = 1, .budget = Seconds(0.01), .long_enough = Seconds(0.06)};
 
 /// Marks each record as the survey's, and lets a GPU be watched between rounds.
 class Relay final : public Observer {
