@@ -38,6 +38,11 @@ TEST_P(Neighbours, PassAllChecksAndNeverSeemToHang) {
                 "types");
 }
 
+TEST_P(Neighbours, SeeAllThreadsDataAfterEachBarrier) {
+  const int rounds = on_gpu() && backend() == "auto" ? 200'000 : 10;
+  expect_passed(run_cases(on_gpu() ? 8 : 3, fmt::format("-r {} relay", rounds)), "relay");
+}
+
 TEST_P(Neighbours, ReachThoseOfAnotherProcess) {
   const Outcome outcome = run_cases(4, "atomics waits from_host types", "--gpus 2");
   expect_passed(outcome, "types");

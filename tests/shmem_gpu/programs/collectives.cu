@@ -25,6 +25,21 @@ __global__ void meeting_kernel(int* arrivals, nvshmem_team_t team, int scope) {
   }
 }
 
+/// Barriers follow each other at once. Each thread reads what another thread of another PE wrote before.
+__global__ void relay_kernel(int* words, int scope, int count) {
+  for (int round = 1; round <= count; ++round) {
+    int* const half = words + (round % 2 == 0 ? 0 : blockDim.x);
+    nvshmem_int_p(half + threadIdx.x, round, (nvshmem_my_pe() + round) % nvshmem_n_pes());
+    scope == by_block ? nvshmemx_barrier_all_block() : nvshmemx_barrier_all_warp();
+    EXPECT(half[blockDim.x - 1 - threadIdx.x] == round);
+  }
+}
+
+void relay() {
+  for (const auto& [scope, threads] : {std::pair(by_block, 256U), {by_block, 20U}, {by_warp, 32U}})
+    run(relay_kernel, 1, threads, Symmetric<int>(size_t{2} * threads), scope, rounds);
+}
+
 __global__ void exchange_kernel(int* dest, int* source, nvshmem_team_t team, int scope, size_t count) {
   const int members = nvshmem_team_n_pes(team);
   const size_t all = count * static_cast<size_t>(members);
@@ -121,6 +136,6 @@ void types() {
 
 }  // namespace
 
-Cases collectives() { return {{"world", world}, {"teams", teams}, {"types", types}}; }
+Cases collectives() { return {{"world", world}, {"teams", teams}, {"types", types}, {"relay", relay}}; }
 
 }  // namespace cases

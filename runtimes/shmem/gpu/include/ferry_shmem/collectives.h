@@ -87,8 +87,8 @@ FERRY_GPU_INLINE Word perform(const State& state, const Call& call, const Meetin
   Group::sync();
   const Team team = state.team(meeting.team);
   // If one lane waited alone, the others would run ahead, and a warp that has split is slow to rejoin.
-  if (Group::scope == Scope::warp && team.is_plain) {
-    meet_at_gate<Warp>(state, call, meeting.team, team);
+  if (Group::scope != Scope::thread && team.is_plain) {
+    if (Group::crew() == 0) meet_at_gate<Warp>(state, call, meeting.team, team);
   } else if (Group::rank() == 0) {
     if (!team.is_plain) {
       enter<Group>(state, call, 0);
