@@ -137,6 +137,7 @@ class TraceCommand final : public Command {
   /// Returns whether all outputs were written.
   bool report(const fs::path& folder, const std::optional<Results>& profile, Session& session) const {
     trace::LogReader log(folder, [&] { session.stop_if_wanted(); });
+    const bool is_kept = from_ || !keep_ || try_to_write(session, [&] { log.keep_sites(); });
     const auto model = profile ? std::optional<analysis::CostModel>(*profile) : std::nullopt;
     analysis::TraceSummary summary(model ? &*model : nullptr, by_rank_);
     analysis::ShmemWaits waits(summary);
@@ -158,7 +159,7 @@ class TraceCommand final : public Command {
         !trouble.empty()) {
       results.findings.push_back({Severity::note, "no_cuda_tracer", trouble});
     }
-    return write_trace(outputs_, log, session);
+    return write_trace(outputs_, log, session) && is_kept;
   }
 
   std::vector<std::string> program_;

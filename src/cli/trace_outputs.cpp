@@ -19,6 +19,16 @@ void write_events(trace::LogReader& log, auto writer) {
 
 }  // namespace
 
+bool try_to_write(Session& session, const std::function<void()>& write) {
+  try {
+    write();
+    return true;
+  } catch (const Error& error) {
+    session.tell(error.what());
+    return false;
+  }
+}
+
 bool write_trace(const TraceOutputs& outputs, trace::LogReader& log, Session& session) {
   const Results& results = session.results();
   const auto write = [&](std::ostream& out, formats::Format format, const formats::TableStyle& style = {}) {
@@ -28,12 +38,7 @@ bool write_trace(const TraceOutputs& outputs, trace::LogReader& log, Session& se
   bool all_written = true;
   const auto write_file = [&](const std::filesystem::path& path,
                               const std::function<void(std::ostream&)>& content) {
-    try {
-      replace_file(path, content);
-    } catch (const Error& error) {
-      session.tell(error.what());
-      all_written = false;
-    }
+    all_written &= try_to_write(session, [&] { replace_file(path, content); });
   };
 
   std::signal(SIGPIPE,

@@ -12,6 +12,9 @@ struct TraceOutputs {
   std::optional<std::filesystem::path> chrome;
 };
 
+/// Tells the user if `write` fails, and returns whether it worked.
+bool try_to_write(Session& session, const std::function<void()>& write);
+
 /// Writes these and the session's files. Tells the user of each that fails, and returns whether none did.
 bool write_trace(const TraceOutputs& outputs, trace::LogReader& log, Session& session);
 

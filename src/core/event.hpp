@@ -24,6 +24,7 @@ struct Interval {
   Nanoseconds length() const { return end - start; }
 };
 
+/// Event logs hold these numbers, so a new kind goes at the end.
 enum class CallKind : std::uint8_t {
   other,
   alloc,

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "core/files.hpp"
 #include "core/text.hpp"
 
 namespace ferry::trace {
@@ -12,6 +13,12 @@ constexpr std::uint32_t longest_definition = 1 << 20;
 constexpr std::size_t longest_range_path = 1024;
 
 int to_int(const std::string& text) { return static_cast<int>(to_integer(text).value_or(-1)); }
+
+std::optional<Site> next_site(std::istream& in) {
+  Site site;
+  std::getline(std::getline(in, site.place, '\0'), site.function, '\0');
+  return in.good() ? std::optional(site) : std::nullopt;
+}
 
 }  // namespace
 
@@ -40,19 +47,30 @@ const Site* Catalogue::site(const std::vector<CodeAddress>& stack, bool is_runti
   return site(Site{frame.place(), frame.function});
 }
 
-Definitions::Definitions(const std::filesystem::path& file, Catalogue& catalogue) {
+Definitions::Definitions(const std::filesystem::path& folder, Catalogue& catalogue) {
   const std::string* nothing = catalogue.text("");
   meanings_.push_back(
       {catalogue.type({"", "", ""}), catalogue.site(Site{.place = "(unknown)"}), nothing, nothing});
-  std::ifstream in(file, std::ios::binary);
+  std::ifstream in(folder / layout::definitions_file, std::ios::binary);
+  std::ifstream kept_sites(folder / layout::sites_file, std::ios::binary);
   for (std::uint32_t size = 0; in.read(reinterpret_cast<char*>(&size), sizeof size);) {
     if (size < 3 || size > longest_definition) break;
     std::string bytes(size, '\0');
     if (!in.read(bytes.data(), size)) break;
     const auto fields = split(std::string_view(bytes).substr(2, size - 3), '\0');
     meanings_.push_back(
-        interpret(static_cast<layout::Tag>(bytes[0]), {fields.begin(), fields.end()}, catalogue));
+        interpret(static_cast<layout::Tag>(bytes[0]), {fields.begin(), fields.end()}, kept_sites, catalogue));
   }
+}
+
+void Definitions::keep_sites(const std::filesystem::path& folder) const {
+  replace_file(folder / layout::sites_file, [this](std::ostream& out) {
+    for (const Meaning& meaning : meanings_) {
+      if (meaning.runtime_site == nullptr) continue;
+      for (const Site* site : {meaning.site, meaning.runtime_site})
+        out << site->place << '\0' << site->function << '\0';
+    }
+  });
 }
 
 const Definitions::Meaning& Definitions::at(const std::string& id) const {
@@ -60,7 +78,7 @@ const Definitions::Meaning& Definitions::at(const std::string& id) const {
 }
 
 Definitions::Meaning Definitions::interpret(layout::Tag tag, std::vector<std::string> fields,
-                                            Catalogue& catalogue) {
+                                            std::istream& kept_sites, Catalogue& catalogue) {
   Meaning meaning = meanings_.front();
   const std::size_t given = fields.size();
   fields.resize(std::max<std::size_t>(given, 4));
@@ -76,8 +94,12 @@ Definitions::Meaning Definitions::interpret(layout::Tag tag, std::vector<std::st
             {*at(fields[i]).text, static_cast<std::uint64_t>(to_integer(fields[i + 1]).value_or(0))});
       }
       if (stack.empty()) break;
-      meaning.site = catalogue.site(stack, false);
-      meaning.runtime_site = catalogue.site(stack, true);
+      const auto find = [&](bool is_runtime_call) {
+        const auto kept = next_site(kept_sites);
+        return kept ? catalogue.site(*kept) : catalogue.site(stack, is_runtime_call);
+      };
+      meaning.site = find(false);
+      meaning.runtime_site = find(true);
       break;
     }
     case layout::Tag::range: {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <iosfwd>
 #include <map>
 #include <set>
 #include <vector>
@@ -35,8 +36,12 @@ class Catalogue {
 /// A number that is not defined, or is defined as something else, gives a stand-in such as `(unknown)`.
 class Definitions {
  public:
-  /// Reads as far as the file is whole.
-  Definitions(const std::filesystem::path& file, Catalogue& catalogue);
+  /// Reads a process's folder, as far as its files are whole.
+  Definitions(const std::filesystem::path& folder, Catalogue& catalogue);
+
+  /// Addresses mean other lines once their program is rebuilt. So this writes down the place and the function
+  /// of each native site, and of the same as a call of CUDA's runtime, each with a zero at its end.
+  void keep_sites(const std::filesystem::path& folder) const;
 
   const TracedProcess& process() const { return process_; }
   const std::vector<Finding>& notes() const { return notes_; }
@@ -64,7 +69,8 @@ class Definitions {
 
   const Meaning& at(layout::Id id) const { return meanings_[id < meanings_.size() ? id : 0]; }
   const Meaning& at(const std::string& id) const;
-  Meaning interpret(layout::Tag tag, std::vector<std::string> fields, Catalogue& catalogue);
+  Meaning interpret(layout::Tag tag, std::vector<std::string> fields, std::istream& kept_sites,
+                    Catalogue& catalogue);
 
   /// The first holds the stand-ins.
   std::vector<Meaning> meanings_;

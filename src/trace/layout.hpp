@@ -1,5 +1,5 @@
-// The event log on disk, as agents write it and `ferry trace` reads it. It is private to one version of
-// Ferry.
+// The event log on disk, as agents write it and `ferry trace` reads it. Users keep such logs, so a change
+// needs a new `Control::version`, and the reader goes on opening the old.
 //
 //   control                the settings, and counts of what was lost; all processes map it
 //   PID-XXXXXX/running     there until the process exits in order
@@ -7,6 +7,7 @@
 //   PID-XXXXXX/calls-N-TID one thread's `Call` entries
 //   PID-XXXXXX/work        `Work` entries, which name their call by its correlation number
 //   PID-XXXXXX/migrations  `Work` entries that belong to no call
+//   PID-XXXXXX/sites       in a kept log, where each native site lay; see `Definitions::keep_sites`
 #pragma once
 
 #include <array>
@@ -29,6 +30,7 @@ inline constexpr std::string_view definitions_file = "definitions";
 inline constexpr std::string_view calls_prefix = "calls-";
 inline constexpr std::string_view work_file = "work";
 inline constexpr std::string_view migrations_file = "migrations";
+inline constexpr std::string_view sites_file = "sites";
 
 /// Nanoseconds on the wall clock: the one that CUPTI uses, and that the nodes of a job share.
 inline std::int64_t now() {

@@ -10,7 +10,7 @@ namespace fs = std::filesystem;
 layout::Control read_control(const fs::path& folder) {
   const auto found = EntryFile<layout::Control>(folder / layout::control_file).read(1);
   if (found.empty() || found[0].version != layout::Control::this_version) {
-    throw UsageError("{} holds no event log of this version of Ferry", folder.string());
+    throw UsageError("{} holds no event log, or one of a later Ferry", folder.string());
   }
   return found[0];
 }
@@ -45,7 +45,7 @@ LogReader::LogReader(const fs::path& folder, std::function<void()> check)
            .lost_work = control_.lost_work} {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (!entry.is_directory()) continue;
-    Definitions definitions(entry.path() / layout::definitions_file, catalogue_);
+    Definitions definitions(entry.path(), catalogue_);
     for (const Finding& note : definitions.notes()) {
       if (std::ranges::find(run_.notes, note) == run_.notes.end()) run_.notes.push_back(note);
     }
@@ -62,6 +62,10 @@ LogReader::LogReader(const fs::path& folder, std::function<void()> check)
 void LogReader::read(EventSink& sink) {
   CheckedSink checked(sink, check_);
   for (const ProcessFiles& files : processes_) read_process(files, control_, catalogue_, checked);
+}
+
+void LogReader::keep_sites() const {
+  for (const ProcessFiles& files : processes_) files.definitions.keep_sites(files.folder);
 }
 
 }  // namespace ferry::trace

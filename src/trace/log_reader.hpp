@@ -9,7 +9,7 @@ namespace ferry::trace {
 
 class LogReader {
  public:
-  /// Throws `UsageError` if the folder holds no log of this version of Ferry. `check` is called now and then
+  /// Throws `UsageError` if the folder holds no log that this Ferry can read. `check` is called now and then
   /// while events are read, and may throw.
   explicit LogReader(const std::filesystem::path& folder, std::function<void()> check = [] {});
 
@@ -17,6 +17,9 @@ class LogReader {
 
   /// Streams all events, by rank and then by process id. It may be called again.
   void read(EventSink& sink);
+
+  /// Makes the log independent of the programs that were traced.
+  void keep_sites() const;
 
  private:
   std::function<void()> check_;

@@ -101,7 +101,8 @@ TEST(Json, ADamagedFileIsRefusedOrShownInEveryFormat) {
 }
 
 TEST(StoredResults, OfVersionOneOpenWhole) {
-  for (const auto* name : {"tests/data/transfers-v1.json", "tests/data/h200-survey-v1.json"}) {
+  for (const auto* name :
+       {"tests/data/transfers-v1.json", "tests/data/h200-survey-v1.json", "tests/data/trace-v1.json"}) {
     const Results results = read_results(name);
     // Later versions may say more about a machine, and nothing less about the rest.
     const auto from_findings = [](const std::string& text) { return text.substr(text.find("\"findings\"")); };

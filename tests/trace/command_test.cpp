@@ -124,6 +124,22 @@ TEST_F(Command, ReportsAgainFromAKeptLog) {
   EXPECT_EQ(sandbox.run("ferry report result.json").out, first.err);
 }
 
+TEST_F(Command, KeepsItsLinesInALogWhenTheProgramIsRebuiltOrGone) {
+  build("int main(void) { put(1);\n put(2); }");
+  const Traced first = trace("--keep kept -- ./app");
+  EXPECT_EQ(first.bytes("put", "app.c:2"), 2);
+  build("\n\n\nint main(void) { put(1); put(2); }");
+  EXPECT_EQ(trace("--from kept").results.records, first.results.records);
+  EXPECT_EQ(trace("--from kept", "rm app;").results.records, first.results.records);
+}
+
+// One run of programs with CUDA, CuPy, SHMEM and DPUs wrote both files.
+TEST_F(Command, ReadsAllOfAnEventLogOfVersionOne) {
+  const Traced traced = trace("--from trace-v1", "tar xf $SOURCE/tests/data/event-log-v1.tar.xz;");
+  EXPECT_EQ(traced.results.records, formats::read_results("tests/data/trace-v1.json").records);
+  EXPECT_EQ(traced.bytes("cudaMemcpy", "cuda_calls.cu:42"), 3 << 20);
+}
+
 TEST_F(Command, TracesDespiteADamagedProfile) {
   build("int main(void) { put(1); }");
   sandbox.write(".local/state/ferry/profile.json", "{");
