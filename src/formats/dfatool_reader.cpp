@@ -90,13 +90,15 @@ std::pair<std::string, double> in_stream_units(std::string key) {
   return {std::move(key), 1};
 }
 
+std::string_view keep(std::string_view text, std::pmr::memory_resource& arena) {
+  auto* const kept = static_cast<char*>(arena.allocate(text.size(), 1));
+  return {kept, text.copy(kept, text.size())};
+}
+
 }  // namespace
 
 class DfatoolReader::Lines {
  public:
-  /// In a large table, each step along a bucket misses the cache.
-  Lines() { places_.max_load_factor(0.25); }
-
   /// `text` follows the mark.
   void add(std::string_view text, std::size_t number, bool is_whole) {
     const auto first = text.find('|');
@@ -130,6 +132,7 @@ class DfatoolReader::Lines {
   }
 
   Results finish() {
+    index_.reset();  // The records need its room.
     results_.records.reserve(groups_.size());
     for (; !groups_.empty(); groups_.pop_front()) results_.records.push_back(record_of(groups_.front()));
     return std::move(results_);
@@ -138,10 +141,22 @@ class DfatoolReader::Lines {
  private:
   struct Group {
     /// The first line up to its second bar.
-    std::pmr::string head;
+    std::string_view head;
     const std::vector<std::string>* keys = nullptr;
     /// Line after line, each with a value for each key.
     std::vector<double> values;
+  };
+
+  /// The groups by their identity. The table lies in the arena and ends with it, because visiting a million
+  /// keys to free them would take as long as reading them.
+  struct Index {
+    using Table = std::pmr::unordered_map<std::string_view, Group*>;
+
+    /// In a large table, each step along a bucket misses the cache.
+    Index() { groups->max_load_factor(0.25); }
+
+    std::pmr::monotonic_buffer_resource arena;
+    Table* groups = std::pmr::polymorphic_allocator<>(&arena).new_object<Table>();
   };
 
   /// Brings the line's metrics into the order of `keys`, if it has just those.
@@ -155,7 +170,7 @@ class DfatoolReader::Lines {
     return true;
   }
 
-  static Flaw sort_and_append(std::vector<LogToken> tokens, bool with_values, auto& text) {
+  static Flaw sort_and_append(std::vector<LogToken> tokens, bool with_values, std::string& text) {
     std::ranges::sort(tokens, {}, &LogToken::key);
     if (const auto twice = std::ranges::adjacent_find(tokens, {}, &LogToken::key); twice != tokens.end())
       return quoted(twice->key) + " is given twice";
@@ -180,8 +195,11 @@ class DfatoolReader::Lines {
     if (flaw.empty() && keys == nullptr) flaw = find_keys(keys);
     if (!flaw.empty()) return flaw;
     identity_ += std::to_string(reinterpret_cast<std::uintptr_t>(keys));
-    const auto [place, is_new] = places_.try_emplace(identity_);
-    if (is_new) place->second = &groups_.emplace_back(Group{std::pmr::string(head, &arena_), keys, {}});
+    auto place = index_->groups->find(identity_);
+    if (place == index_->groups->end()) {
+      Group& group = groups_.emplace_back(Group{keep(head, heads_), keys, {}});
+      place = index_->groups->emplace(keep(identity_, index_->arena), &group).first;
+    }
     group_ = place->second;
     return {};
   }
@@ -241,16 +259,15 @@ class DfatoolReader::Lines {
 
   Results results_;
   std::size_t flaws_ = 0;
-  /// Freeing a million keys one by one would take as long as reading them.
-  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::monotonic_buffer_resource heads_;
   std::deque<Group> groups_;
-  std::pmr::unordered_map<std::pmr::string, Group*> places_{&arena_};
+  std::unique_ptr<Index> index_ = std::make_unique<Index>();
   std::unordered_map<std::string, std::vector<std::string>> key_sets_;
   /// That of the line before, which is mostly that of the next.
   Group* group_ = nullptr;
   std::vector<LogToken> params_;
   std::vector<LogToken> metrics_;
-  std::pmr::string identity_;
+  std::string identity_;
 };
 
 DfatoolReader::DfatoolReader() : lines_(std::make_unique<Lines>()) {}
