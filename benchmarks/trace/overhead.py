@@ -73,6 +73,7 @@ def training(build: Path, rounds: int) -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-4:])  # All take their turns on the same cores.
     trainers = {way: Trainer(prefix) for way, prefix in tracers(build).items()}
     trainers["torch.profiler"] = Trainer([], "profiler")
+    trainers["bare again"] = Trainer([])  # How far two processes differ with no tracer in either.
     for workload in ("mlp", "resnet18-32"):
         compare(trainers, workload, 2 * rounds + 1)
     for workload in ("resnet18-256", "gpt2"):  # These vary far less.
