@@ -1,7 +1,7 @@
 """Each estimated saving beside the real one: savings.py BUILD [ROUNDS [torch]]
 
 It needs the machine's profile ('ferry survey'). The real saving is the median time of the wasteful program
-less that of the mended one, both untraced and in turn.
+less that of the mended one, both untraced and in turn. The estimate is the median of as many traces.
 """
 
 import json
@@ -29,13 +29,17 @@ def advice(build: Path, kind: str, command: list[str]) -> dict[str, float]:
 
 
 def compare(build: Path, kind: str, command: list[str], rounds: int) -> None:
-    runs = [(seconds([*command, "wasteful"]), seconds([*command, "mended"])) for _ in range(rounds)]
-    wasteful, mended = (statistics.median(times) for times in zip(*runs, strict=True))
-    promised = advice(build, kind, [*command, "wasteful"])
-    estimate, real = promised.pop(kind, 0), wasteful - mended
+    slow, fast = [*command, "wasteful"], [*command, "mended"]
+    runs = [(seconds(slow), seconds(fast), advice(build, kind, slow)) for _ in range(rounds)]
+    wasteful = statistics.median(time for time, _, _ in runs)
+    mended = statistics.median(time for _, time, _ in runs)
+    estimates = [promised.get(kind, 0) for _, _, promised in runs]
+    others = sorted({other for _, _, promised in runs for other in promised} - {kind})
+    estimate, real = statistics.median(estimates), wasteful - mended
     print(
         f"{kind}: {wasteful:.3f} s to {mended:.3f} s, saved {real:.3f}, estimate {estimate:.3f}"
-        f" ({estimate / real - 1:+.0%}); other advice {promised}; when mended {advice(build, kind, [*command, 'mended'])}",
+        f" ({estimate / real - 1:+.0%}; from {min(estimates):.3f} to {max(estimates):.3f});"
+        f" other advice {others}; when mended {advice(build, kind, fast)}",
         flush=True,
     )
 
