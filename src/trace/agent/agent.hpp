@@ -80,8 +80,8 @@ int pop_range();
 std::uint64_t start_range(std::string_view name);
 void end_range(std::uint64_t handle);
 
-/// Lets threads without lines of their own know where this thread's Python code is, without recording a call.
-void share_site();
+/// If this thread is starting a backward pass of PyTorch, tells the threads that run it from which line.
+void share_backward_site();
 /// For a thread without lines of its own, before a call that Python is likely to be waiting for: takes the
 /// line at which Python stands now, not the one that it last shared. This costs some ten microseconds.
 void look_for_waiting_line();

@@ -152,9 +152,10 @@ Inheritance inheritance_from(Thread& creator) {
   return {file == PythonFile::backward ? Stand::latest_backward : Stand::creator, whereabouts(creator)};
 }
 
-void share_site() {
-  if (Thread* thread = Thread::get(); thread != nullptr && PythonFrame::this_thread() != nullptr)
-    whereabouts(*thread);
+void share_backward_site() {
+  const PythonFrame innermost = PythonFrame::innermost(PythonFrame::this_thread());
+  Thread* thread = innermost ? Thread::get() : nullptr;
+  if (thread != nullptr && file_of(*thread, innermost) == PythonFile::backward) whereabouts(*thread);
 }
 
 void look_for_waiting_line() {

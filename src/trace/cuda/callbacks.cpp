@@ -48,12 +48,13 @@ Duty duty_of(std::string_view name) {
   if (name == "cuProfilerStop" || name == "cudaProfilerStop") return Duty::stop_profile;
   if (name == "cudaDeviceReset" || name == "cuDevicePrimaryCtxReset" || name == "cuCtxDestroy")
     return Duty::reset;
-  // PyTorch asks this in the thread that starts a backward pass, just before that thread blocks.
+  // PyTorch asks this in the thread that starts a backward pass, just before that thread blocks. It
+  // also asks twice as often as it launches, so all other cases must be quick.
   return name == "cuDevicePrimaryCtxGetState" ? Duty::share_site : Duty::none;
 }
 
 void perform(Duty duty) {
-  if (duty == Duty::share_site) return share_site();
+  if (duty == Duty::share_site) return share_backward_site();
   if (duty != Duty::reset) return set_profiler_started(duty == Duty::start_profile);
   forget_arrivals();
   forget_memories();

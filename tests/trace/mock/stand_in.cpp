@@ -46,7 +46,7 @@ void put_from_worker() {
     }).detach();
     return true;
   }();
-  agent::share_site();
+  agent::share_backward_site();
   has_work = true;
   has_work.notify_all();
   has_work.wait(true);
