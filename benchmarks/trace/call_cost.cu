@@ -1,50 +1,48 @@
-// call_cost CALLS ROUNDS: the microseconds that a copy and a launch take, in the median of ROUNDS rows of
-// CALLS each, and the process's greatest resident memory.
+// call_cost CALLS: answers each word on standard input with a figure. For `copy` and `launch` that is the
+// microseconds of one in a row of CALLS, and for `memory` the process's greatest resident MiB.
 #include <cuda_runtime.h>
 #include <sys/resource.h>
 
-#include <algorithm>
 #include <chrono>
-#include <cstdio>
+#include <iostream>
 #include <string>
-#include <vector>
 
 namespace {
 
 __global__ void empty() {}
 
 template <typename Call>
-double microseconds_each(int calls, int rounds, Call call) {
-  std::vector<double> times;
-  for (int round = 0; round < rounds; ++round) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls; ++i) call();
-    cudaDeviceSynchronize();
-    times.push_back(
-        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls);
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+double microseconds_each(int calls, Call call) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < calls; ++i) call();
+  cudaDeviceSynchronize();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
+}
+
+double resident_mebibytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
+  if (argc != 2) return 2;
   const int calls = std::stoi(argv[1]);
-  const int rounds = std::stoi(argv[2]);
   void* host = nullptr;
   void* device = nullptr;
   cudaStream_t stream = nullptr;
   cudaMallocHost(&host, 64);
   cudaMalloc(&device, 64);
   cudaStreamCreate(&stream);
-  const double copy = microseconds_each(
-      calls, rounds, [&] { cudaMemcpyAsync(device, host, 64, cudaMemcpyHostToDevice, stream); });
-  const double launch = microseconds_each(calls, rounds, [&] { empty<<<1, 1, 0, stream>>>(); });
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("{\"copy\": %.3f, \"launch\": %.3f, \"resident_MiB\": %ld}\n", copy, launch,
-              usage.ru_maxrss / 1024);
-  return cudaGetLastError() == cudaSuccess ? 0 : 1;
+  const auto copy = [&] { cudaMemcpyAsync(device, host, 64, cudaMemcpyHostToDevice, stream); };
+  const auto launch = [&] { empty<<<1, 1, 0, stream>>>(); };
+  for (std::string request; std::cin >> request;) {
+    const double figure = request == "copy"     ? microseconds_each(calls, copy)
+                          : request == "launch" ? microseconds_each(calls, launch)
+                                                : resident_mebibytes();
+    if (cudaGetLastError() != cudaSuccess) return 1;
+    std::cout << figure << '\n' << std::flush;
+  }
 }

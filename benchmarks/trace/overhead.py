@@ -1,13 +1,17 @@
 """What tracing costs, beside CUPTI alone and torch.profiler: overhead.py BUILD calls|training|scale [ROUNDS]"""
 
 import json
+import operator
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+
+CALLS_IN_A_ROW = 20_000
 
 
 def tracers(build: Path) -> dict[str, list[str]]:
@@ -17,69 +21,90 @@ def tracers(build: Path) -> dict[str, list[str]]:
     return {"bare": [], "CUPTI alone": floor, "ferry": [*ferry, "--"], "ferry --light": [*ferry, "--light", "--"]}
 
 
-def call_cost(build: Path, prefix: list[str], calls: int, rounds: int) -> dict[str, float]:
-    command = [*prefix, str(build / "libexec/benchmarks/call_cost"), str(calls), str(rounds)]
-    figures: dict[str, float] = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return figures
+class Timer:
+    """A program that answers each request with a figure. Several stay alive and take short turns, so that what
+    else the host does meets them all alike."""
+
+    def __init__(self, command: list[str], flags: str = "") -> None:
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.flags = flags
+
+    def ask(self, request: str) -> float:
+        assert self.process.stdout is not None
+        print(request, self.flags, file=self.process.stdin, flush=True)
+        return float(self.process.stdout.readline())
+
+    def end(self) -> None:
+        self.process.communicate()
+
+
+def call_timer(build: Path, prefix: list[str]) -> Timer:
+    return Timer([*prefix, str(build / "libexec/benchmarks/call_cost"), str(CALLS_IN_A_ROW)])
+
+
+def take_turns(timers: dict[str, Timer], request: str, rounds: int) -> list[dict[str, float]]:
+    """The figures of each round, after one that warms up."""
+    return [{way: timer.ask(request) for way, timer in timers.items()} for _ in range(rounds + 1)][1:]
+
+
+def report(request: str, runs: list[dict[str, float]], added: Callable[[float, float], float]) -> None:
+    """What each way added to the bare run of the same round: the median, and the quartiles."""
+    print(f"{request}: bare {statistics.median(run['bare'] for run in runs):.2f}")
+    for way in list(runs[0])[1:]:
+        low, median, high = statistics.quantiles(added(run[way], run["bare"]) for run in runs)
+        print(f"  {way} {median:+.2f} ({low:+.2f} to {high:+.2f})", flush=True)
 
 
 def calls(build: Path, rounds: int) -> None:
+    """The microseconds added to a call, in ten turns for each of `rounds` sets of processes."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-4:])
     ways = tracers(build)
     ways["CUPTI with the runtime's calls"] = [*ways["CUPTI alone"], "WITH_RUNTIME_CALLS=1"]
-    runs = [{way: call_cost(build, prefix, 100_000, 1) for way, prefix in ways.items()} for _ in range(rounds)]
-    for key in ("copy", "launch", "resident_MiB"):
-        medians = {way: statistics.median(run[way][key] for run in runs) for way in ways}
-        bare = medians.pop("bare")
-        print(f"{key}: bare {bare:.2f}", *(f"{way} {value - bare:+.2f}" for way, value in medians.items()), sep=", ")
+    runs: dict[str, list[dict[str, float]]] = {"copy": [], "launch": []}
+    for _ in range(rounds):
+        timers = {way: call_timer(build, prefix) for way, prefix in ways.items()}
+        for call, figures in runs.items():
+            figures += take_turns(timers, call, 10)
+        for timer in timers.values():
+            timer.end()
+    for call, figures in runs.items():
+        report(call, figures, operator.sub)
 
 
 def scale(build: Path, _rounds: int) -> None:
     """Ten million calls: the agent's memory, the time of the summary, and whether all were counted."""
+
+    def mebibytes_after(timer: Timer, rows: int) -> float:
+        for call in ["copy", "launch"] * rows:
+            timer.ask(call)
+        size = timer.ask("memory")
+        timer.end()
+        return size
+
     ferry = [str(build / "bin/ferry"), "trace"]
     with tempfile.TemporaryDirectory() as folder:
-        bare = call_cost(build, [], 100_000, 1)
-        traced = call_cost(build, [*ferry, "--keep", folder, "--"], 100_000, 50)
+        bare = mebibytes_after(call_timer(build, []), 5)
+        traced = mebibytes_after(call_timer(build, [*ferry, "--keep", folder, "--"]), 5_000_000 // CALLS_IN_A_ROW)
         start = time.perf_counter()
-        report = subprocess.run([*ferry, "--from", folder, "--format", "json"], capture_output=True, check=True)
+        summary = subprocess.run([*ferry, "--from", folder, "--format", "json"], capture_output=True, check=True)
         print(f"summary in {time.perf_counter() - start:.2f} s")
-    print(f"agent and CUPTI: {traced['resident_MiB'] - bare['resident_MiB']} MiB")
-    for record in json.loads(report.stderr)["records"][:3]:
+    print(f"agent and CUPTI: {traced - bare:.0f} MiB")
+    for record in json.loads(summary.stderr)["records"][:3]:
         print(record["name"], record["metrics"])
 
 
-class Trainer:
-    """One training.py, which waits for requests."""
-
-    def __init__(self, prefix: list[str], flags: str = "") -> None:
-        script = [sys.executable, "-W", "ignore", str(Path(__file__).with_name("training.py"))]
-        self.process = subprocess.Popen([*prefix, *script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        self.flags = flags
-
-    def milliseconds(self, workload: str) -> float:
-        assert self.process.stdout is not None
-        print(workload, self.flags, file=self.process.stdin, flush=True)
-        return float(self.process.stdout.readline())
-
-
-def compare(trainers: dict[str, Trainer], workload: str, rounds: int) -> None:
-    """The median, over the rounds, of each way's slowdown against the bare run of the same round."""
-    runs = [{way: trainer.milliseconds(workload) for way, trainer in trainers.items()} for _ in range(rounds)]
-    slowdowns = (f"{way} {statistics.median(run[way] / run['bare'] for run in runs) - 1:+.1%}" for way in trainers)
-    print(f"{workload}: {statistics.median(run['bare'] for run in runs):.3f} ms", *slowdowns, sep=", ", flush=True)
-
-
 def training(build: Path, rounds: int) -> None:
+    """The percentage added to the milliseconds of a training step."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-4:])  # All take their turns on the same cores.
-    trainers = {way: Trainer(prefix) for way, prefix in tracers(build).items()}
-    trainers["torch.profiler"] = Trainer([], "profiler")
-    trainers["bare again"] = Trainer([])  # How far two processes differ with no tracer in either.
-    for workload in ("mlp", "resnet18-32"):
-        compare(trainers, workload, 2 * rounds + 1)
-    for workload in ("resnet18-256", "gpt2"):  # These vary far less.
-        compare(trainers, workload, rounds)
-    for trainer in trainers.values():
-        trainer.process.communicate()
+    script = [sys.executable, "-W", "ignore", str(Path(__file__).with_name("training.py"))]
+    timers = {way: Timer([*prefix, *script]) for way, prefix in tracers(build).items()}
+    timers["torch.profiler"] = Timer(script, "profiler")
+    timers["bare again"] = Timer(script)  # How far two processes differ with no tracer in either.
+    # The models that the GPU bounds vary far less.
+    for model, turns in {"mlp": 3, "resnet18-32": 3, "resnet18-256": 1, "gpt2": 1}.items():
+        report(model, take_turns(timers, model, turns * rounds), lambda traced, bare: 100 * (traced / bare - 1))
+    for timer in timers.values():
+        timer.end()
 
 
 if __name__ == "__main__":
