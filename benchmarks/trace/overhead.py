@@ -102,7 +102,8 @@ def training(build: Path, rounds: int) -> None:
     timers["bare again"] = Timer(script)  # How far two processes differ with no tracer in either.
     # The models that the GPU bounds vary far less.
     for model, turns in {"mlp": 3, "resnet18-32": 3, "resnet18-256": 1, "gpt2": 1}.items():
-        report(model, take_turns(timers, model, turns * rounds), lambda traced, bare: 100 * (traced / bare - 1))
+        runs = take_turns(timers, model, max(turns * rounds, 2))  # Quartiles need two.
+        report(model, runs, lambda traced, bare: 100 * (traced / bare - 1))
     for timer in timers.values():
         timer.end()
 
