@@ -126,6 +126,8 @@ void Caller::destroy(Context& context) {
 void Caller::wait_long(const std::function<bool()>& done, const Describe& describe, Gate* gate) {
   // A sleep at the gate would be too long for a PE that has requests to serve.
   if (serves_) gate = nullptr;
+  std::optional<Watchdog::Waiting> waiting;
+  if (watches_) waiting.emplace(pe.watchdog);
   const auto began = Clock::now();
   for (auto start = began; !done();) {
     // A short wait may be part of a loop that polls, which describes itself better.

@@ -6,6 +6,7 @@
 #include "shmem/job/board.hpp"
 #include "shmem/lifecycle.hpp"
 #include "shmem/report/wording.hpp"
+#include "shmem/threads.hpp"
 #include "shmem/tools/oshrun/binding.hpp"
 #include "support/errors.hpp"
 #include "support/property.hpp"
@@ -80,13 +81,13 @@ TEST(Wording, JoinsRunsOfPes) {
 
 /// Runs `body` for each of so many PEs, which are threads. `statics_of` gives an address in a PE's variables.
 std::vector<long> on_threads(int pes, const std::function<void*(int)>& statics_of,
-                             const std::function<long(Pe&, void*)>& body) {
+                             const std::function<long(Pe&, void*)>& body, Seconds timeout = {}) {
   const auto board = std::make_shared<const Board>(pes);
   const auto run = [&](int rank) {
     void* const address = statics_of(rank);
     const Statics statics(address);
     BoardJob job(board, rank);
-    Pe pe(Settings{.heap_size = mebibytes(1)}, job, statics, SHMEM_THREAD_MULTIPLE);
+    Pe pe(Settings{.heap_size = mebibytes(1), .timeout = timeout}, job, statics, SHMEM_THREAD_MULTIPLE);
     // The PE must outlive the thread that acts for it.
     return std::async(std::launch::async,
                       [&] {
@@ -164,6 +165,38 @@ TEST(Pes, ThatSyncInPairsWaitForEachNewPartner) {
     return early;
   };
   EXPECT_EQ(on_threads(3, [](int) { return nullptr; }, count_early_exits), std::vector<long>(3));
+}
+
+/// PE 0 waits for ever. PE 1 waits or polls for ever, and is held up for longer than the timeout before it
+/// has said for what.
+void hang_with_a_slow_pe(bool polls) {
+  std::once_flag once;
+  const auto hold_up = [&] { std::call_once(once, [] { std::this_thread::sleep_for(Seconds(2)); }); };
+  const auto hang = [&](Pe& pe, void* /*statics*/) {
+    Caller& caller = enter("a_call");
+    const auto describe = [&] {
+      if (pe.me == 1) hold_up();
+      return Awaited{.text = fmt::format("flag {}", pe.me), .where = "a_call"};
+    };
+    while (pe.me == 1 && polls) {
+      caller.polled(describe);
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    // The quick looks at the start of a wait are too short to count as one.
+    const auto never = [&, start = Clock::now()] {
+      if (pe.me == 1 && Clock::now() - start > Seconds(0.2)) hold_up();
+      return false;
+    };
+    caller.wait(never, describe);
+    return 0L;
+  };
+  on_threads(2, [](int) { return nullptr; }, hang, Seconds(1));
+}
+
+TEST(Watchdog, WaitsForAPeThatIsSlowToSayWhatItWaitsFor) {
+  for (const bool polls : {false, true}) {
+    EXPECT_EXIT(hang_with_a_slow_pe(polls), testing::ExitedWithCode(1), "PE 1: waiting in a_call for flag 1");
+  }
 }
 
 }  // namespace

@@ -95,17 +95,30 @@ void Watchdog::survey() {
   if (std::exchange(total_progress_, total) != total) last_change_ = now;
 }
 
-std::string Watchdog::state_of(const Neighbour& neighbour) const {
-  if (Clock::now() - neighbour.answered > pe_.settings.timeout / 2) {
+/// How long past the timeout this PE holds its report back.
+Seconds Watchdog::delay() const {
+  const auto is_silent = [](const Neighbour& other) { return other.seen.text.front() == '\0'; };
+  const bool text_is_due = std::ranges::any_of(
+      neighbours_, [&](const Neighbour& other) { return other.seen.waits != 0 && is_silent(other); });
+  // The lowest waiting PE reports. The others step in only if it does not.
+  const bool is_first =
+      std::ranges::all_of(std::span(neighbours_).first(static_cast<std::size_t>(pe_.me)), is_silent);
+  return Seconds((text_is_due ? 10 : 0) + (is_first ? 0 : 3));
+}
+
+std::string Watchdog::state_of(const Neighbour& neighbour, Clock::time_point now) const {
+  if (now - neighbour.answered > pe_.settings.timeout / 2) {
     return "not answering: outside SHMEM without a progress thread, or stopped";
   }
   if (neighbour.seen.text.front() != '\0') return neighbour.seen.text.data();
+  if (neighbour.seen.waits != 0)
+    return fmt::format("waiting in {}, and stopped or too slow to say more", neighbour.seen.last_call.data());
   return fmt::format("{}, after {}", outside, neighbour.seen.last_call.data());
 }
 
-std::string Watchdog::report() const {
+std::string Watchdog::report(Clock::time_point now) const {
   std::map<std::string, std::vector<int>> alike;
-  for (int pe = 0; const Neighbour& neighbour : neighbours_) alike[state_of(neighbour)].push_back(pe++);
+  for (int pe = 0; const Neighbour& neighbour : neighbours_) alike[state_of(neighbour, now)].push_back(pe++);
   const bool any_outside =
       std::ranges::any_of(alike, [](const auto& state) { return state.first.starts_with(outside); });
   return fmt::format("shmem: no progress for {:g} s (FERRY_SHMEM_TIMEOUT)\n{}{}",
@@ -118,6 +131,7 @@ void Watchdog::stalled(Caller& caller, const Describe& describe) {
   if (!stall.next_look) stall.next_look = now + interval_;
   if (now < *stall.next_look) return;
 
+  const Waiting waiting(*this);
   const std::scoped_lock lock(mutex_);
   survey();
   const Entry entry = entry_for(caller, describe());
@@ -129,12 +143,7 @@ void Watchdog::stalled(Caller& caller, const Describe& describe) {
   entries_[&caller] = entry;
   publish();
   stall.next_look = Clock::now() + interval_;
-
-  // The lowest waiting PE reports. The others step in only if it does not.
-  const bool is_first =
-      std::ranges::all_of(std::span(neighbours_).first(static_cast<std::size_t>(pe_.me)),
-                          [](const Neighbour& other) { return other.seen.text.front() == '\0'; });
-  if (now - last_change_ > pe_.settings.timeout + Seconds(is_first ? 0 : 3)) pe_.abort(report());
+  if (now - last_change_ > pe_.settings.timeout + delay()) pe_.abort(report(now));
 }
 
 }  // namespace ferry::shmem

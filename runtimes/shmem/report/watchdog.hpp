@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -32,11 +33,13 @@ using Describe = std::function<Awaited()>;
 /// How a PE stands. It lies in symmetric memory, where the others read it.
 struct Status {
   std::uint64_t progress = 0;
+  /// Not zero while a thread waits. Its text comes later, as finding a line can take seconds.
+  std::uint64_t waits = 0;
   /// The groups that its threads wait in.
   std::array<std::uint64_t, 7> groups{};
   std::array<char, 64> last_call{};
   /// What its threads wait for; empty if none does.
-  std::array<char, 1920> text{};
+  std::array<char, 1912> text{};
 };
 
 /// A thread's time without progress.
@@ -48,6 +51,18 @@ struct Stall {
 /// It has no thread: those that wait anyway publish why, and read the others' status through the backends.
 class Watchdog {
  public:
+  /// Counts in the PE's status as a wait for as long as it lives.
+  class Waiting {
+   public:
+    explicit Waiting(const Watchdog& watchdog) : waits_(watchdog.status().waits) { ++waits_; }
+    ~Waiting() { --waits_; }
+    Waiting(const Waiting&) = delete;
+    Waiting& operator=(const Waiting&) = delete;
+
+   private:
+    std::atomic_ref<std::uint64_t> waits_;
+  };
+
   explicit Watchdog(Pe& pe);
 
   void entered(const Caller& caller);
@@ -75,8 +90,9 @@ class Watchdog {
   Entry entry_for(const Caller& caller, const Awaited& awaited) const;
   void publish();
   void survey();
-  std::string state_of(const Neighbour& neighbour) const;
-  std::string report() const;
+  Seconds delay() const;
+  std::string state_of(const Neighbour& neighbour, Clock::time_point now) const;
+  std::string report(Clock::time_point now) const;
 
   Pe& pe_;
   Clock::duration interval_;
