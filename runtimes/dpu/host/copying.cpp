@@ -15,6 +15,16 @@ constexpr dpu_symbol_t whole_mram{mram_address, mram_size};
 
 void*& prepared_for(dpu_t& dpu) { return Queue::is_inside_job() ? dpu.callback_buffer : dpu.buffer; }
 
+Transfer between_buffers(dpu_xfer_t direction, Variable variable, uint32_t offset, size_t length,
+                         dpu_xfer_flags_t flags, decltype(Transfer::buffer_of) buffer_of) {
+  return {.direction = direction,
+          .variable = variable,
+          .offset = offset,
+          .length = length,
+          .is_queued = (flags & DPU_XFER_ASYNC) != 0,
+          .buffer_of = std::move(buffer_of)};
+}
+
 /// With one buffer for all of the set.
 dpu_error_t copy_all(const char* call, const dpu_set_t& set, dpu_xfer_t direction, Variable variable,
                      uint32_t offset, const void* buffer, size_t length,
@@ -23,13 +33,8 @@ dpu_error_t copy_all(const char* call, const dpu_set_t& set, dpu_xfer_t directio
     if (length > 0) not_null(buffer, "buffer", DPU_ERR_INVALID_MEMORY_TRANSFER);
     if (direction == DPU_XFER_FROM_DPU && dpus_of(set).size() != 1)
       throw Failure(DPU_ERR_INVALID_DPU_SET, "it reads from one DPU; use DPU_FOREACH, or dpu_push_xfer");
-    return carry_out(call, set,
-                     {.direction = direction,
-                      .variable = variable,
-                      .offset = offset,
-                      .length = length,
-                      .is_queued = (flags & DPU_XFER_ASYNC) != 0,
-                      .buffer_of = [&](dpu_t&) { return const_cast<void*>(buffer); }});
+    const auto same = [&](dpu_t&) { return const_cast<void*>(buffer); };
+    return carry_out(call, set, between_buffers(direction, variable, offset, length, flags, same));
   });
 }
 
@@ -37,15 +42,10 @@ dpu_error_t push(const char* call, const dpu_set_t& set, dpu_xfer_t direction, V
                  uint32_t offset, size_t length, dpu_xfer_flags_t flags) {
   return guarded(call, [&] {
     const bool keeps = (flags & DPU_XFER_NO_RESET) != 0;
-    return carry_out(call, set,
-                     {.direction = direction,
-                      .variable = variable,
-                      .offset = offset,
-                      .length = length,
-                      .is_queued = (flags & DPU_XFER_ASYNC) != 0,
-                      .buffer_of = [&](dpu_t& dpu) {
-                        return keeps ? prepared_for(dpu) : std::exchange(prepared_for(dpu), nullptr);
-                      }});
+    const auto prepared = [&](dpu_t& dpu) {
+      return keeps ? prepared_for(dpu) : std::exchange(prepared_for(dpu), nullptr);
+    };
+    return carry_out(call, set, between_buffers(direction, variable, offset, length, flags, prepared));
   });
 }
 
