@@ -19,7 +19,7 @@ endif()
 add_dependencies(test_shmem_gpu oshnvcc)
 
 # The same programs and the same library, over a CUDA runtime that runs kernels on the processor.
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 add_library(cuda_emulator SHARED emulator/blocks.cpp emulator/device.cpp emulator/streams.cpp)
 target_include_directories(cuda_emulator PUBLIC ..)
 target_link_libraries(cuda_emulator PUBLIC ferry_shmem_gpu_headers PRIVATE Boost::context Threads::Threads)
