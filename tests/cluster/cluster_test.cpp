@@ -48,7 +48,7 @@ TEST(Pairing, PartnersAgreeAndAllPairsMeetOnce) {
 TEST_F(Cluster, EachNodeIsSurveyedOnceIntoOneFileAndTheSlowOneIsNamed) {
   const Outcome outcome = on_three_nodes(R"sh(
     ./on 3 tc qdisc add dev cable root tbf rate 100mbit burst 16k latency 1s
-    mpirun --host 10.0.0.1:2,10.0.0.2,10.0.0.3 --bind-to core:overload-allowed "$(which ferry)" survey --max-size 256K -o all.json
+    mpirun --host n1:2,n2,n3 --bind-to core:overload-allowed "$(which ferry)" survey --max-size 256K -o all.json
     ferry topology -o here.json >/dev/null)sh");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out,
@@ -68,13 +68,12 @@ TEST_F(Cluster, EachNodeIsSurveyedOnceIntoOneFileAndTheSlowOneIsNamed) {
 }
 
 TEST_F(Cluster, FinishedResultsSurviveTheDeathOfTheFirstNode) {
-  // The first rank is on n2. With n3's cable choked, the job cannot end before that rank is killed.
+  // With n3's cable choked, the job cannot end before its first rank is killed.
   const Outcome outcome = on_three_nodes(R"sh(
     ./on 3 tc qdisc add dev cable root tbf rate 1mbit burst 16k latency 1s
-    mpirun --host 10.0.0.2 sh -c "echo \$\$ >victim; exec $(which ferry) survey --max-size 256K" : \
-      --host 10.0.0.1,10.0.0.3 "$(which ferry)" survey --max-size 256K &
+    mpirun --host n1,n2,n3 sh -c "echo \$\$ >rank\$OMPI_COMM_WORLD_RANK; exec $(which ferry) survey --max-size 256K" &
     until [ "$(grep -Ls incomplete ferry-cluster-*/*.json | wc -l)" = 3 ]; do sleep 0.1; done
-    kill -KILL "$(cat victim)"
+    kill -KILL "$(cat rank0)"
     wait $! || echo "the job failed")sh");
   ASSERT_THAT(outcome.out, HasSubstr("the job failed")) << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("'ferry report ferry-cluster-"));

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # nodes.sh COUNT SCRIPT runs SCRIPT on the first of the nodes n1, n2 and so on: network namespaces of its own on one
-# switch, at 10.0.0.1 and up. There, `./on N COMMAND` runs something on a node, and mpirun reaches them all. Each
-# node's cable is `cable` at its end and `portN` at the switch, which is in n1. Exits with 77 where it may not make them.
+# switch, at 10.0.0.1 and up. There, `./on N COMMAND` runs something on a node, and mpirun reaches them all by
+# name; Open MPI 5.0.7 confuses hosts that are given by address. Each node's cable is `cable` at its end and `portN` at
+# the switch, which is in n1. Exits with 77 where it may not make them.
 set -euo pipefail
 
 if [ "$1" != --inside ]; then
@@ -14,7 +15,7 @@ fi
 
 cat >on <<'SCRIPT'
 #!/bin/sh
-node=${1##*.}
+node=${1#n}
 shift
 exec nsenter -t "$(cat "$(dirname "$0")/n$node.pid")" --net --uts sh -c "$*"
 SCRIPT
@@ -33,8 +34,12 @@ for node in $(seq "$2"); do
   ./on "$node" "hostname n$node && ip link set lo up && ip address add 10.0.0.$node/24 dev cable && ip link set cable up"
 done
 
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm_rsh_agent=$PWD/on
-export OMPI_MCA_btl=self,tcp OMPI_MCA_oob_tcp_if_include=cable OMPI_MCA_btl_tcp_if_include=cable
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=cable
+# The launcher's settings, in Open MPI 4 and 5.
+export OMPI_MCA_plm_rsh_agent=$PWD/on OMPI_MCA_oob_tcp_if_include=cable
+export PRTE_MCA_plm_ssh_agent=$PWD/on PRTE_MCA_prte_if_include=cable
+# Its session folder is named by host and process id, which repeat from run to run here.
+export TMPDIR=$PWD
 # Open MPI leaks from plugins that it has unloaded, which no suppression can name.
 export LSAN_OPTIONS=detect_leaks=0
 # The nodes share their cores, which none of them knows.

@@ -22,9 +22,11 @@ nsenter -t "$far" --net --uts sh -c "$(set_up far 10.0.0.2)"
 # mpirun starts its daemon on the far node through this, in place of ssh.
 printf '#!/bin/sh\nshift\nexec nsenter -t %s --net --uts sh -c "$*"\n' "$far" >enter-far
 chmod +x enter-far
-export OMPI_MCA_plm_rsh_agent=$PWD/enter-far OMPI_MCA_btl=self,tcp
-export OMPI_MCA_oob_tcp_if_include=cable OMPI_MCA_btl_tcp_if_include=cable
+export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=cable
+# The launcher's settings, in Open MPI 4 and 5.
+export OMPI_MCA_plm_rsh_agent=$PWD/enter-far OMPI_MCA_oob_tcp_if_include=cable
+export PRTE_MCA_plm_ssh_agent=$PWD/enter-far PRTE_MCA_prte_if_include=cable
 # Open MPI leaks from plugins that it has unloaded, which no suppression can name.
 export LSAN_OPTIONS=detect_leaks=0
 # The nodes share their cores, which neither knows.
-oshrun --host 10.0.0.1:2,10.0.0.2:2 --bind-to none "$@"
+oshrun --host near:2,far:2 --bind-to none "$@"
