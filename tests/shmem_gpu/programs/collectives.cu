@@ -36,7 +36,8 @@ __global__ void relay_kernel(int* words, int scope, int count) {
 }
 
 void relay() {
-  for (const auto& [scope, threads] : {std::pair(by_block, 256U), {by_block, 20U}, {by_warp, 32U}})
+  const std::pair<int, unsigned> groups[] = {{by_block, 256}, {by_block, 20}, {by_warp, 32}};
+  for (const auto& [scope, threads] : groups)
     run(relay_kernel, 1, threads, Symmetric<int>(size_t{2} * threads), scope, rounds);
 }
 

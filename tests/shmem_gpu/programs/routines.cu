@@ -52,10 +52,11 @@ void copies() {
   const Symmetric<char> dest(50'000);
   const Symmetric<char> source(50'000);
   const Symmetric<uint64_t> signal(1);
+  const std::pair<unsigned, unsigned> pieces[] = {{0, 0},    {3, 1},    {8, 0},     {1006, 2},
+                                                  {4100, 4}, {4104, 8}, {40'031, 0}};
   for (const int scope : {by_thread, by_warp, by_block}) {
     // The block's last warp is short.
-    for (const auto& [size, shift] :
-         {std::pair{0U, 0U}, {3, 1}, {8, 0}, {1006, 2}, {4100, 4}, {4104, 8}, {40'031, 0}})
+    for (const auto& [size, shift] : pieces)
       run(copy_kernel, 1, 72, dest, source, signal, scope, size, shift);
     run(strided_kernel, 1, 72, Symmetric<int>(80), scope);
   }

@@ -2,6 +2,7 @@
 #include <cuda.h>
 #include <cuda_profiler_api.h>
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <thrust/device_vector.h>
 #include <unistd.h>
@@ -29,8 +30,11 @@ __global__ void spin(long long cycles) {
 
 template <typename Function>
 Function* from_driver(const char* name) {
+  // The runtime has no call for this that both CUDA 12.0 and 13 take.
+  void* const look_up = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2");
   void* function = nullptr;
-  cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault);
+  reinterpret_cast<decltype(&cuGetProcAddress)>(look_up)(name, &function, 12000, CU_GET_PROC_ADDRESS_DEFAULT,
+                                                         nullptr);
   return reinterpret_cast<Function*>(function);
 }
 
@@ -48,8 +52,11 @@ void copies() {
   cudaArray_t array = nullptr;
   const cudaChannelFormatDesc format = cudaCreateChannelDesc<float2>();
   cudaMalloc3DArray(&array, &format, {8, 4, 2});  // array
-  const cudaMemcpy3DParms box{
-      .srcPtr = {pinned, 64, 8, 4}, .dstArray = array, .extent = {8, 4, 2}, .kind = cudaMemcpyDefault};
+  cudaMemcpy3DParms box{};                        // nvcc 12.0 silently drops designated initialisers.
+  box.srcPtr = {pinned, 64, 8, 4};
+  box.dstArray = array;
+  box.extent = {8, 4, 2};
+  box.kind = cudaMemcpyDefault;
   cudaMemcpy3D(&box);                                            // box
   cudaHostRegister(pageable.data(), size, 0);                    // register
   cudaMemcpy(device, pageable.data(), size, cudaMemcpyDefault);  // registered
