@@ -38,6 +38,28 @@ TEST_F(Compiler, LinksRelocatableUnitsWithTheFlagsOfAnNvshmemMakefile) {
   EXPECT_EQ(job.err, has_gpu() ? "" : "oshrun: the program has kernels, and no GPU was found\n");
 }
 
+TEST_F(Compiler, PicksAnArchitectureOnlyIfTheUserDoesNot) {
+  EXPECT_THAT(run_job("oshnvcc --showme a.cu").out, HasSubstr(" -arch=sm_75 "));
+  for (const char* command :
+       {"oshnvcc -arch native", "oshnvcc --gpu-architecture=sm_90",
+        "oshnvcc -gencode arch=compute_90,code=sm_90", "oshnvcc --generate-code=arch=compute_90,code=sm_90",
+        "NVCC_PREPEND_FLAGS='-O2 -arch=sm_90' oshnvcc", "FERRY_NVCC='nvcc -arch=sm_90' oshnvcc"}) {
+    EXPECT_THAT(run_job(fmt::format("{} --showme a.cu", command)).out,
+                testing::AllOf(HasSubstr("a.cu"), Not(HasSubstr("sm_75"))));
+  }
+}
+
+TEST_F(Compiler, RefusesAnotherMajorVersionOfCuda) {
+  sandbox.write("other.cpp",
+                "#include <cuda_runtime.h>\n#undef CUDART_VERSION\n#define CUDART_VERSION OTHER\n"
+                "#include <nvshmem.h>\n");
+  for (const auto& [version, age] : {std::pair(11080, "a newer"), {99000, "an older"}}) {
+    const Outcome outcome = run_job(sandbox, fmt::format("oshnvcc -DOTHER={} -c other.cpp", version));
+    EXPECT_NE(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr(fmt::format("Ferry was built with {} major version of CUDA", age)));
+  }
+}
+
 TEST_F(Compiler, RefusesARoutineThatIsNotCovered) {
   sandbox.write("odd.cu",
                 "#include <nvshmemx.h>\nint main() { return nvshmemx_buffer_register(nullptr, 0); }\n");

@@ -36,11 +36,6 @@ FERRY_WAITS_FOR_ALL(cudaIpcCloseMemHandle)
 // Only once the driver's stock of streams is used up.
 FERRY_WAITS_FOR_ALL_AS(cudaGraphInstantiate, cudaError_t(cudaGraphExec_t*, cudaGraph_t, unsigned long long))
 FERRY_WAITS_FOR_ALL(cudaGraphInstantiateWithFlags)
-#if CUDART_VERSION >= 12080
-FERRY_WAITS_FOR_ALL(cudaLibraryLoadData)
-FERRY_WAITS_FOR_ALL(cudaLibraryLoadFromFile)
-FERRY_WAITS_FOR_ALL(cudaLibraryUnload)
-#endif
 #endif
 
 }  // namespace ferry::shmem::gpu

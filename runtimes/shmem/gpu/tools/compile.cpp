@@ -4,14 +4,19 @@
 #include "launch/layout.hpp"
 #include "shmem/tools/wrapper.hpp"
 
+#ifndef FERRY_HIP
+#include <cuda_runtime_api.h>
+#endif
+
 namespace ferry::shmem {
 namespace {
 
 #ifdef FERRY_HIP
-constexpr bool is_nvcc = false;
+constexpr int cuda_major = 0;
 #else
-constexpr bool is_nvcc = true;
+constexpr int cuda_major = CUDART_VERSION / 1000;
 #endif
+constexpr bool is_nvcc = cuda_major != 0;
 
 bool has(const Words& arguments, std::initializer_list<std::string_view> flags) {
   return std::ranges::find_first_of(arguments, flags) != arguments.end();
@@ -32,6 +37,22 @@ bool is_replaced(const std::string& word) {
          word == "-lnvidia-ml";
 }
 
+/// What nvcc needs besides the arguments and the flags in its variables.
+Words nvcc_defaults(Words given) {
+  for (const char* variable : {"FERRY_NVCC", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    const std::string flags = environment_variable(variable).value_or("");
+    for (const std::string_view word : split(flags, ' ')) given.emplace_back(word);
+  }
+  Words defaults{fmt::format("-DFERRY_GPU_BUILT_WITH={}", cuda_major)};
+  // Left to itself, nvcc gives the routines so many registers that no block of 1024 threads can start.
+  if (!sets(given, "-maxrregcount")) defaults.emplace_back("-maxrregcount=64");
+  // CUDA 13's default. That of CUDA 12 has no atomics for a whole system.
+  constexpr std::array architectures{"-arch", "-gpu-architecture", "-gencode", "-generate-code"};
+  if (std::ranges::none_of(architectures, [&](const char* option) { return sets(given, option); }))
+    defaults.emplace_back("-arch=sm_75");
+  return defaults;
+}
+
 Words complete(Words arguments) {
   std::erase_if(arguments, is_replaced);
   for (std::string& word : arguments) {
@@ -40,8 +61,7 @@ Words complete(Words arguments) {
   }
   Words command{"-I" + (launch::install_root() / "include/ferry/shmem").string()};
   if (!sets(arguments, "-std")) command.emplace_back("-std=c++17");
-  // Left to itself, nvcc gives the routines so many registers that no block of 1024 threads can start.
-  if (is_nvcc && !sets(arguments, "-maxrregcount")) command.emplace_back("-maxrregcount=64");
+  if (is_nvcc) std::ranges::move(nvcc_defaults(arguments), std::back_inserter(command));
   // Line tables let hang reports name the host's lines.
   for (const char* flag : {"-fPIC", "-g1"}) command.push_back(for_host(flag));
   command.insert(command.end(), arguments.begin(), arguments.end());

@@ -10,6 +10,20 @@
 #define FERRY_GPU_API(name) cuda##name
 #endif
 
+// oshnvcc names the CUDA that its stand-ins are for. Another major version launches kernels by other calls,
+// and gives some calls other arguments.
+#if defined(FERRY_GPU_BUILT_WITH) && FERRY_GPU_BUILT_WITH != CUDART_VERSION / 1000
+#if FERRY_GPU_BUILT_WITH > CUDART_VERSION / 1000
+#error "Ferry was built with a newer major version of CUDA: name its nvcc in FERRY_NVCC, or rebuild Ferry"
+#else
+#error "Ferry was built with an older major version of CUDA: name its nvcc in FERRY_NVCC, or rebuild Ferry"
+#endif
+#endif
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "SHMEM in kernels needs -arch=sm_70 or later"
+#endif
+
 #include <cstddef>
 #include <cstdint>
 
