@@ -8,7 +8,8 @@ target_link_libraries(ferry_stand_in PRIVATE ferry_agent)
 set_target_properties(ferry_stand_in PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
 
 list(POP_FRONT CUDAToolkit_INCLUDE_DIRS cuda_include)
-target_compile_definitions(test_trace PRIVATE FERRY_CUDA_INCLUDE="${cuda_include}")
+math(EXPR cuda_version "0${CUDAToolkit_VERSION_MAJOR} * 1000 + 0${CUDAToolkit_VERSION_MINOR} * 10")
+target_compile_definitions(test_trace PRIVATE FERRY_CUDA_INCLUDE="${cuda_include}" FERRY_CUDA_VERSION=${cuda_version})
 
 if(TARGET ferry_cupti)
   # One library stands in for CUPTI, the driver and the runtime.

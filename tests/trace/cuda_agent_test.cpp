@@ -126,6 +126,23 @@ TEST_F(CudaAgent, MakesWayForTheProgramsOwnProfiler) {
   EXPECT_EQ(traced.calls("cudaLaunchKernel"), 1);
   EXPECT_NEAR(traced.sum("cudaLaunchKernel", "", trace_key::device_time), 5, 0.01);
   EXPECT_THAT(traced.findings("other_profiler"), HasSubstr("app.c:2: The program started a profiler"));
+  EXPECT_EQ(traced.out, "");
+}
+
+TEST_F(CudaAgent, LeavesTheDriverToAnotherCuptiAndSaysIfThatIsNotEnough) {
+  sandbox.write("other.c", R"(#include <stdio.h>
+    int cuptiSubscribe(void* handle, void* callback, void* data) { return puts("subscribing"), RESULT; }
+    int cuptiUnsubscribe(void* handle) { return 0; }
+    int profile(void) { return cuptiSubscribe(0, 0, 0); })");
+  for (const int result : {0, 39}) {
+    ASSERT_EQ(sandbox.run(fmt::format("cc -shared -fPIC -DRESULT={} other.c -o other.so", result)).status, 0);
+    const Traced traced =
+        run(R"(launch("k"); return ((int (*)(void))dlsym(dlopen("./other.so", RTLD_NOW), "profile"))();)");
+    EXPECT_EQ(traced.status, result);
+    EXPECT_EQ(traced.out, "CUPTI left the driver\nsubscribing\n");
+    EXPECT_NEAR(traced.sum("cudaLaunchKernel", "", trace_key::device_time), 5, 0.01);
+    EXPECT_EQ(traced.findings("other_profiler").find("locked out") != std::string::npos, result != 0);
+  }
 }
 
 TEST_F(CudaAgent, StaysOutWhenAnotherProfilerCameFirst) {

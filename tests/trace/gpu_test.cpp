@@ -67,6 +67,14 @@ TEST_F(Gpu, ACopyBehindAKernelIsMostlyWaiting) {
   EXPECT_LT(traced.sum("cudaMemcpy", at("behind"), trace_key::device_time), 0.2 * kernel);
 }
 
+TEST_F(Gpu, ABatchCountsAllItsCopies) {
+  if (FERRY_CUDA_VERSION < 12080) GTEST_SKIP() << "this CUDA has no batches";
+  const Traced traced = native("batch");
+  EXPECT_EQ(traced.status, 0);
+  EXPECT_EQ(traced.route("cudaMemcpyBatchAsync", ""), "C0>G0");
+  EXPECT_EQ(traced.bytes("cudaMemcpyBatchAsync"), 3000);
+}
+
 TEST_F(Gpu, AGraphsBytesCountAtEachReplay) {
   const Traced traced = native("graph");
   EXPECT_EQ(traced.bytes("cudaMemcpyAsync", at("captured")), 0);
@@ -96,6 +104,7 @@ TEST_F(Gpu, AKilledProgramKeepsItsDeviceTimes) {
 
 TEST_F(Gpu, GoesOnAfterAReset) {
   const Traced traced = native("reset");
+  EXPECT_EQ(traced.status, 0);
   EXPECT_GT(traced.sum("cudaLaunchKernel", at("before_reset"), trace_key::device_time), 0);
   EXPECT_GT(traced.sum("cudaLaunchKernel", at("after_reset"), trace_key::device_time), 0);
 }
@@ -149,6 +158,7 @@ TEST_F(GpuFramework, TorchsProfilerKeepsWorking) {
 
 TEST_F(GpuFramework, NcclsKernelsAreCommunicationUnderTorchrun) {
   if (!has("torch")) GTEST_SKIP() << "no PyTorch";
+  if (FERRY_CUDA_VERSION < 12040) GTEST_SKIP() << "an old CUPTI may not name them";
   const Traced traced = scene("nccl", "python3 -m torch.distributed.run --master-addr 127.0.0.1");
   const auto communicates = [](const Record& record) {
     return record.site.ends_with(at("collective")) && record.text(trace_key::kind) == "communication";

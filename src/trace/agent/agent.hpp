@@ -97,8 +97,8 @@ void note(std::string_view kind, std::string_view text, bool here = false);
 void set_rank(int rank);
 
 /// CUPTI serves one tool at a time. Calls `start` and returns true, unless the program has claimed CUPTI for
-/// itself; if it does so later, `stop` is called first.
-bool claim_cupti(void (*start)(), void (*stop)());
+/// itself; if it does so later, `stop` is called first, with the `cuptiUnsubscribe` of the program's CUPTI.
+bool claim_cupti(void (*start)(), void (*stop)(const void*));
 
 }  // namespace ferry::agent
 #pragma GCC visibility pop

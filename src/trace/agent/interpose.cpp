@@ -25,7 +25,7 @@ void* run_thread(void* data) {
 }
 
 std::atomic<bool> program_has_cupti;
-std::atomic<void (*)()> stop_our_cupti;
+std::atomic<void (*)(const void*)> stop_our_cupti;
 thread_local bool is_claiming_cupti = false;
 
 /// A handle to search the library that holds `address`, and those that it needs.
@@ -37,20 +37,28 @@ void* library_at(const void* address) {
 /// Calls CUPTI's own `name` for the code at `caller`, after Ferry has made way.
 template <typename... Arguments>
 int forward_to_cupti(const char* name, const void* caller, Arguments... arguments) {
-  if (!is_claiming_cupti) {
-    program_has_cupti = true;
-    if (auto* stop = stop_our_cupti.exchange(nullptr)) stop();
-  }
   // The caller may have loaded its CUPTI privately, and in another version than ours.
-  void* cupti = library_at(dlsym(library_at(caller), "cuptiUnsubscribe"));
+  const void* unsubscribe = dlsym(library_at(caller), "cuptiUnsubscribe");
+  if (!is_claiming_cupti) program_has_cupti = true;
+  auto* const stop = is_claiming_cupti ? nullptr : stop_our_cupti.exchange(nullptr);
+  if (stop != nullptr) stop(unsubscribe);
+  void* cupti = library_at(unsubscribe);
   void* own = cupti != RTLD_DEFAULT ? dlsym(cupti, name) : nullptr;
   constexpr int not_initialized = 15;
-  return own != nullptr ? reinterpret_cast<int (*)(Arguments...)>(own)(arguments...) : not_initialized;
+  constexpr int multiple_subscribers = 39;
+  const int result =
+      own != nullptr ? reinterpret_cast<int (*)(Arguments...)>(own)(arguments...) : not_initialized;
+  if (stop != nullptr && result == multiple_subscribers) {
+    note("other_profiler",
+         "The program's profiler sees no CUDA work: its CUPTI is another version, which Ferry's has locked "
+         "out. Profile without 'ferry trace', or build Ferry with the program's major version of CUDA.");
+  }
+  return result;
 }
 
 }  // namespace
 
-bool claim_cupti(void (*start)(), void (*stop)()) {
+bool claim_cupti(void (*start)(), void (*stop)(const void*)) {
   if (program_has_cupti) return false;
   is_claiming_cupti = true;
   start();

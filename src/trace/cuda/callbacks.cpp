@@ -38,6 +38,7 @@ struct Nesting {
   int depth = 0;
   layout::Call* call = nullptr;
   bool is_captured = false;
+  bool communicates = false;
 };
 // Not initial-exec: a library that is loaded late would use up the little room that the program needs for
 // such.
@@ -96,12 +97,9 @@ void begin_call(const Callback& callback, const CUpti_CallbackData& data) {
   if (!is_recording()) return;
   resume_activity();
   if (callback.fetches) look_for_waiting_line();
-  const bool communicates = kind == CallKind::launch && is_communication(data.symbolName);
   nesting.is_captured = false;
-  nesting.call =
-      enter(communicates ? define_type(plain_name(callback.function->name), CallKind::communication)
-                         : callback.type,
-            data.correlationId);
+  nesting.communicates = false;
+  nesting.call = enter(callback.type, data.correlationId);
 }
 
 void end_call(const Callback& callback, const CUpti_CallbackData& data) {
@@ -116,6 +114,8 @@ void end_call(const Callback& callback, const CUpti_CallbackData& data) {
     call->failed = 1;
   } else if (nesting.is_captured && kind != CallKind::load && kind != CallKind::graph) {
     call->type = define_type(plain_name(callback.function->name), CallKind::captured);
+  } else if (nesting.communicates) {
+    call->type = define_type(plain_name(callback.function->name), CallKind::communication);
   } else if (callback.function->read != nullptr) {
     describe(*call, callback, data.functionParams);
   }
@@ -134,6 +134,10 @@ void on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId i
     if (is_entry) perform(callback.duty);
   } else if (is_entry) {
     if (nesting.depth++ == 0) begin_call(callback, data);
+    // Only the driver's name for a kernel is safe to read. The runtime of CUDA 12.0 passes a wild pointer in
+    // a thread's first launch, and after a reset.
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && callback.function->kind == CallKind::launch)
+      nesting.communicates = is_communication(data.symbolName);
   } else if (nesting.depth > 0) {
     if (--nesting.depth == 0) end_call(callback, data);
   }
@@ -172,10 +176,12 @@ void start() {
   if (settings()->light == 0) start_activity();
 }
 
-void make_way() {
+void make_way(const void* their_unsubscribe) {
   if (subscriber == nullptr) return;
   stop_activity();
   cuptiUnsubscribe(subscriber);
+  // A CUPTI of another major version is another library, and is locked out while ours is in the driver.
+  if (their_unsubscribe != reinterpret_cast<const void*>(cuptiUnsubscribe)) cuptiFinalize();
   note("other_profiler",
        "The program started a profiler of its own. CUPTI serves one at a time, so Ferry made way, and the "
        "trace of CUDA calls ends here.",

@@ -122,6 +122,11 @@ constexpr std::array functions{
     FERRY_READ(cuMemcpy3DBatchAsync_v2, copy, batch_3d),
     FERRY_READ(cudaMemPrefetchBatchAsync_v13000, prefetch, batch),
     FERRY_READ(cuMemPrefetchBatchAsync, prefetch, batch),
+#elif CUDA_VERSION >= 12080
+    FERRY_READ(cudaMemcpyBatchAsync_v12080, copy, batch),
+    FERRY_READ(cuMemcpyBatchAsync, copy, batch),
+    FERRY_READ(cudaMemcpy3DBatchAsync_v12080, copy, batch_3d),
+    FERRY_READ(cuMemcpy3DBatchAsync, copy, batch_3d),
 #endif
     Function{"cuModuleLoad", CallKind::load},
     Function{"cuModuleLoadData", CallKind::load},

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 
 #include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -137,6 +138,10 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
   state.enabled.clear();
   return CUPTI_SUCCESS;
 }
+CUptiResult cuptiFinalize() {
+  std::puts("CUPTI left the driver");
+  return CUPTI_SUCCESS;
+}
 CUptiResult cuptiEnableCallback(std::uint32_t /*on*/, CUpti_SubscriberHandle /*subscriber*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   state.enabled.emplace(domain, id);
@@ -241,7 +246,9 @@ cudaError_t launch(const char* kernel) {
   const auto in_driver = [&] {
     return run({.kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = kernel}});
   };
-  return call(launch_id, nullptr, [&] { return call(driver_launch_id, nullptr, in_driver, kernel); }, kernel);
+  // As the runtime of CUDA 12.0 gives in a thread's first launch.
+  const auto* const wild = reinterpret_cast<const char*>(0x20'0000'0001);
+  return call(launch_id, nullptr, [&] { return call(driver_launch_id, nullptr, in_driver, kernel); }, wild);
 }
 void capture(int on) { state.is_capturing = on != 0; }
 cudaError_t replay() {

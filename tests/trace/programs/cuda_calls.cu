@@ -77,6 +77,25 @@ void driver() {
   from_driver<decltype(cuModuleLoadData)>("cuModuleLoadData")(&module, code);  // module
 }
 
+void batch() {
+#if CUDART_VERSION >= 12080
+  cudaStream_t stream = nullptr;
+  cudaStreamCreate(&stream);
+  void* to[] = {device, device + 4096};
+  void* from[] = {pinned, pinned + 4096};
+  std::size_t sizes[] = {1000, 2000};
+  cudaMemcpyAttributes attributes{};
+  attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+  std::size_t first = 0;
+#if CUDART_VERSION >= 13000
+  cudaMemcpyBatchAsync(to, from, sizes, 2, &attributes, &first, 1, stream);
+#else
+  std::size_t failed = 0;
+  cudaMemcpyBatchAsync(to, from, sizes, 2, &attributes, &first, 1, &failed, stream);
+#endif
+#endif
+}
+
 void graph() {
   cudaStream_t stream = nullptr;
   cudaGraph_t captured = nullptr;
@@ -137,7 +156,7 @@ int main(int argc, char** argv) {
   cudaMallocHost(&pinned, size);                            // pin
   const std::map<std::string, void (*)()> scenes{{"copies", copies},   {"driver", driver}, {"graph", graph},
                                                  {"managed", managed}, {"parts", parts},   {"killed", killed},
-                                                 {"reset", reset}};
+                                                 {"reset", reset},     {"batch", batch}};
   for (int i = 1; i < argc; ++i) scenes.at(argv[i])();
   cudaDeviceSynchronize();
   return cudaGetLastError();
