@@ -88,7 +88,9 @@ PythonFile CodeOwners::python_file(std::string_view path) const {
   if (path == "<string>" || path.starts_with("<stdin") || path.starts_with("<python-input"))
     return PythonFile::unnamed;
   // Other code without a file is made by a library, and `__init__` is a frame of the interpreter's.
-  const bool is_generated = path.starts_with('<') || path == "__init__" || is_compiled_by_torch(path);
+  // A sample has no path for code that was freed as it was read.
+  const bool is_generated =
+      path.empty() || path.starts_with('<') || path == "__init__" || is_compiled_by_torch(path);
   return is_generated || is_library(path) ? PythonFile::library : PythonFile::own;
 }
 

@@ -150,7 +150,7 @@ TEST_F(GpuFramework, CompiledCodeGetsTheUsersLines) {
   const Traced traced = scene("compiled");
   EXPECT_GE(traced.calls("cuLaunchKernel", at("compiled")), 50);
   EXPECT_GE(traced.calls("cuLaunchKernel", at("compiled_backward")), 50);
-  EXPECT_THAT(sites(traced), testing::MatchesRegex("( |frameworks.py:[0-9]+)*"));
+  EXPECT_THAT(sites(traced), testing::MatchesRegex("( |frameworks.py:[0-9]+|\\(the GPU\\))*"));
 }
 
 TEST_F(GpuFramework, TorchsProfilerKeepsWorking) {

@@ -100,9 +100,9 @@ TEST_P(Python, ReadsPathsInAnyScript) {
 
 TEST_P(Python, LooksPastGeneratedCode) {
   const Traced traced =
-      run("import gpu\nfor file in '<string>', '<eval_with_key>.3', '/cache/ab/c' + 'a2' * 25 + 'b.py':\n"
+      run("import gpu\nfor file in '', '<string>', '<eval_with_key>.3', '/cache/ab/c' + 'a2' * 25 + 'b.py':\n"
           "    exec(compile('gpu.send(1)', file, 'exec'))\n");
-  EXPECT_EQ(traced.calls("put", "train.py:3"), 3);
+  EXPECT_EQ(traced.calls("put", "train.py:3"), 4);
   EXPECT_EQ(trace("-- " + python + " -c 'import gpu\ngpu.send(1)'", "PYTHONPATH=site-packages")
                 .calls("put", "<string>:2"),
             1);

@@ -128,6 +128,19 @@ TEST(TimeUse, GivesEachGpuItsOwnTimeline) {
   EXPECT_NEAR(microseconds(gpus.at(1).idle), 7500, 10);
 }
 
+TEST(TypicalStep, IsALoadersBatchAndNotAnEpoch) {
+  SimulatedRun run({}, {"/env/site-packages/torch/_tensor.py"});
+  for (int epoch = 0; epoch < 10; ++epoch) {
+    for (int batch = 0; batch < 8; ++batch) {
+      run.compute(2000, 1, "/env/site-packages/torch/utils/data/dataloader.py");
+      run.copy_async(2, {pinned, gpu}, mebibytes(1));
+      run.launch(3, 1000);
+    }
+    for (const int line : {4, 5, 6}) run.launch(line, 100);
+  }
+  EXPECT_EQ(read_all<StepTimes>(run.summary().records).at(0).steps, 80U);
+}
+
 TEST(TypicalStep, IsFoundAroundAnInnerLoopAndDrawnAsItIsAndAsItWouldBe) {
   SimulatedRun run({}, {"/env/site-packages/torch/<b>.py"});
   train(run);

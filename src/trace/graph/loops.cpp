@@ -1,13 +1,28 @@
 #include "trace/graph/loops.hpp"
 
+#include "trace/model/stack_facts.hpp"
+
 namespace ferry::trace {
 namespace {
 
+/// How often one process was seen to wait for a loader's batch at one place.
+std::uint64_t count_batches(const std::vector<const Place*>& places) {
+  const auto is_loading = [](const HostActivity& activity) { return is_in_loader(activity.python); };
+  std::uint64_t batches = 0;
+  for (const Place* place : places) {
+    if (place->engine == Engine::upload && place->share_of_gaps(is_loading) > 0.5)
+      batches = std::max(batches, place->long_gaps * place->rounds() / place->all.calls);
+  }
+  return batches;
+}
+
 /// A step is the outermost repetition that a good part of the places share. What is rarer, such as logging,
-/// happens in some steps, and what is more frequent, such as a model's layers, in an inner loop.
+/// happens in some steps, and what is more frequent, such as a model's layers, in an inner loop. An epoch
+/// is no step, however much happens once in each.
 const Place* first_of_step(const std::vector<const Place*>& places) {
   std::map<std::uint64_t, std::size_t> by_rounds;
   for (const Place* place : places) ++by_rounds[place->rounds()];
+  by_rounds.erase(by_rounds.begin(), by_rounds.lower_bound(count_batches(places)));
   const std::size_t most = greatest_entry(by_rounds).second;
   const auto step =
       std::ranges::find_if(by_rounds, [&](const auto& entry) { return 4 * entry.second >= most; });
