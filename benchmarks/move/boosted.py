@@ -1,6 +1,7 @@
 """Programs with and without 'ferry boost', in turn, and loaders of a file beside the mover; see README.md."""
 
 import argparse
+import contextlib
 import importlib.util
 import os
 import re
@@ -27,25 +28,53 @@ PARTS = ["start", "large-program", "small-program", *FRAMEWORKS, "file"]
 SERVE_ALL = "upload_from=1 download_from=1 boost_after=0 rest=0"
 
 
-def run(command: Command) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+def run(command: Command) -> None:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300, check=False)
     if done.returncode != 0:
         raise ChildProcessError(f"status {done.returncode}: {done.stderr[-1000:]}")
-    return done
+
+
+class Workload:
+    """A process that sets itself up at once, and runs when it is told to."""
+
+    def __init__(self, command: Command, stack: contextlib.ExitStack) -> None:
+        self.errors = stack.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
+        pipe = subprocess.PIPE
+        self.process = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self.errors, text=True))
+
+    def said(self) -> str:
+        self.process.wait()
+        self.errors.seek(0)
+        return self.errors.read()
+
+    def answer(self) -> str:
+        assert self.process.stdout is not None
+        if line := self.process.stdout.readline():
+            return line
+        raise ChildProcessError(self.said()[-1000:])
+
+    def seconds(self) -> float:
+        print(file=self.process.stdin, flush=True)
+        return float(self.answer())
+
+    def dismiss(self) -> None:
+        assert self.process.stdin is not None
+        self.process.stdin.close()
 
 
 def compare(work: str, commands: Mapping[str, Command], turns: int) -> None:
-    """Each prints its seconds and a digest, which must be the same for all. The first is Ferry's."""
+    """All processes start together and end together, and run one at a time. The first command is Ferry's."""
     times: dict[str, list[float]] = {name: [] for name in commands}
-    digests: set[str] = set()
-    said = ""
-    for _ in range(turns):
-        for name, command in commands.items():
-            done = run(command)
-            seconds, digest = done.stdout.split()[-2:]
-            times[name].append(float(seconds))
-            digests.add(digest)
-            said = next((line for line in done.stderr.splitlines() if line.startswith("ferry: ")), said)
+    with contextlib.ExitStack() as stack:
+        workloads = [(name, Workload(command, stack)) for _ in range(turns) for name, command in commands.items()]
+        for _, workload in workloads:
+            workload.answer()
+        for name, workload in workloads:
+            times[name].append(workload.seconds())
+        for _, workload in workloads:
+            workload.dismiss()
+        digests = {workload.answer() for _, workload in workloads}
+        said = "\n    ".join(line for _, each in workloads for line in each.said().splitlines() if line.startswith("ferry: "))
     medians = {name: statistics.median(values) for name, values in times.items()}
     own = next(iter(medians.values()))
     figures = "  ".join(f"{name} {seconds:.4f} s ({seconds / own:.3f}x)" for name, seconds in medians.items())

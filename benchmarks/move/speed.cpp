@@ -81,6 +81,15 @@ double compare_copies(const Buffers& on, char* host, std::size_t size, bool is_u
   });
 }
 
+/// Each copy has another source, which no cache holds, as when a model is loaded.
+void compare_uncached_uploads(const Buffers& on, std::size_t size) {
+  std::size_t offset = 0;
+  compare(work_text("uncached " + size_text(size), true), size,
+          {on.way("Ferry", [&] { ferry::move::copy(on.gpu, on.pageable + offset, size, on.stream); }),
+           {"cudaMemcpy", [&] { on.by_vendor("", on.pageable + offset, size, true).run(); }}},
+          [&] { offset = (offset + size) % on.size; });
+}
+
 /// The blocks lie in random order in every other slot, on both sides.
 double compare_blocks(const Buffers& on, char* host, std::size_t count, std::size_t size, bool is_upload) {
   std::vector<std::size_t> slots(count);
@@ -129,6 +138,7 @@ void compare_large_copies() {
   for (const std::size_t size : {gibibyte, 64 * mebibyte, 4 * mebibyte}) {
     for (const bool is_upload : {true, false}) compare_copies(on, on.pageable, size, is_upload);
   }
+  compare_uncached_uploads(on, 4 * mebibyte);
   for (const std::size_t size : {256 * mebibyte, 32 * mebibyte})
     compare_copies(on, on.pageable, size, false, true);
 }
@@ -144,16 +154,17 @@ void compare_lists() {
   }
 }
 
-void compare_any_size() {
-  const Buffers on(gibibyte);
+void compare_any_size(bool with_pinned) {
+  const Buffers on(256 * mebibyte);
   double worst = 1e9;
   for (const bool is_upload : {true, false}) {
     for (char* const host : {on.pageable, on.pinned}) {
-      for (std::size_t size = 4; size <= 128 * mebibyte;
+      if (host == on.pinned && !with_pinned) continue;
+      for (std::size_t size = 4; size <= 64 * mebibyte;
            size *= size < 256 * kibibyte || host == on.pinned ? 16 : 2)
         worst = std::min(worst, compare_copies(on, host, size, is_upload));
       for (const std::size_t count : {2U, 4U, 16U, 1024U}) {
-        for (std::size_t size = 4; count * size <= 256 * mebibyte; size *= size < 16 * kibibyte ? 64 : 4)
+        for (std::size_t size = 4; count * size <= 64 * mebibyte; size *= size < 16 * kibibyte ? 64 : 4)
           worst = std::min(worst, compare_blocks(on, host, count, size, is_upload));
       }
     }
@@ -191,17 +202,21 @@ void compare_files(const std::string& folder) {
            {"pread and cudaMemcpy", by_pread}});
 }
 
-/// A program with the static runtime, for boosted.py. It prints its seconds, and whether its data came back.
+/// A program with the static runtime, which takes turns as those of workloads.py do.
 void run_program(std::size_t size, int rounds) {
   const Buffers on(std::max(size, mebibyte));
+  const auto await_turn = [] { std::fflush(stdout), std::getchar(); };
+  std::puts("ready");
+  await_turn();
   const double start = seconds_on();
   for (int round = 0; round < rounds; ++round) {
     check(cudaMemcpy(on.gpu, on.pageable, size, cudaMemcpyHostToDevice));
     on.pageable[size / 2] = 0;
     check(cudaMemcpy(on.pageable, on.gpu, size, cudaMemcpyDeviceToHost));
   }
-  const double time = seconds_on() - start;
-  std::printf("%f %d\n", time, std::memcmp(on.pageable, on.pinned, size) == 0 ? 1 : 0);
+  std::printf("%f\n", seconds_on() - start);
+  await_turn();
+  std::puts(std::memcmp(on.pageable, on.pinned, size) == 0 ? "same" : "changed");
 }
 
 }  // namespace
@@ -214,7 +229,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that en
   const std::pair<std::string, std::function<void()>> parts[] = {
       {"large", compare_large_copies},
       {"blocks", compare_lists},
-      {"any", compare_any_size},
+      {"any", [] { compare_any_size(true); }},
+      {"pageable", [] { compare_any_size(false); }},
       {"file", [&] { compare_files(folder); }},
       {"host", [&] { compare_on_host(folder); }},
       {"large-program", [] { run_program(48 * mebibyte, 50); }},
@@ -222,6 +238,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that en
   for (const auto& [name, run] : parts) {
     if (name == what) return run(), 0;
   }
-  std::fputs("usage: move_speed large | blocks | any | file FOLDER | host FOLDER\n", stderr);
+  std::fputs("usage: move_speed large | blocks | any | pageable | file FOLDER | host FOLDER\n", stderr);
   return 2;
 }

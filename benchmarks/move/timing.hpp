@@ -71,7 +71,7 @@ inline double compare(
     const std::string& work, std::size_t size, std::vector<Way> ways,
     const std::function<void()>& before_each = [] {}) {
   const double start = seconds_on();
-  for (std::size_t round = 0; round < 6 || (round < 2000 && seconds_on() - start < 0.15); ++round) {
+  for (std::size_t round = 0; round < 6 || (round < 2000 && seconds_on() - start < 0.08); ++round) {
     for (std::size_t turn = 0; turn < ways.size(); ++turn) {
       Way& way = ways[(round + turn) % ways.size()];
       before_each();

@@ -1,6 +1,7 @@
 """What boosted.py times: workloads.py NAME FOLDER [FOLDER_OF_FERRYS_PACKAGE]
 
-Each prints its seconds and a digest of what it moved. Imports and CUDA's start are not timed, and the mover's start is.
+Each says when it is ready and waits for a line. It then runs and prints its seconds. When its input ends, it prints a digest of
+what it moved. Imports and CUDA's start are not timed, and the mover's start is.
 """
 
 import importlib
@@ -148,13 +149,16 @@ def ferry_file(folder: Path) -> Timed:
 
 def main() -> None:
     run = globals()[sys.argv[1]](Path(sys.argv[2]))
+    print("ready", flush=True)
+    sys.stdin.readline()
     start = time.perf_counter()
     arrays = run()
-    seconds = time.perf_counter() - start
+    print(time.perf_counter() - start, flush=True)
+    sys.stdin.readline()
     digest = 0
     for array in arrays():
         digest = zlib.crc32(array, digest)
-    print(seconds, digest, flush=True)
+    print(digest, flush=True)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ extern "C" const char ferry_move_module[];
 namespace ferry::mover {
 namespace {
 
-/// A launch and its event cost about as much as two copies.
-constexpr std::size_t least_for_kernel = 3;
+/// A launch and its event cost about as much as four copies.
+constexpr std::size_t least_for_kernel = 5;
 /// Longer blocks are cut, so that one of them does not keep a single team busy long after the others.
 constexpr std::size_t longest_entry = 32 * kibibyte;
 
@@ -87,7 +87,7 @@ void BlockQueue::queue(std::span<const Block> blocks, Stream stream) {
   const bool has_batches = driver::has_batches(stream);
   // Outside a batch, each of the engine's copies leaves the link idle for some microseconds.
   const std::size_t engine_from =
-      blocks.size() < least_for_kernel ? 0 : tuning().engine_from * (has_batches ? 1 : 8);
+      blocks.size() < least_for_kernel ? 0 : tuning().engine_from * (has_batches ? 1 : 4);
   std::vector<Block> for_engine;
   ListWriter writer(*this, stream);
   for (std::size_t next = 0; next < blocks.size();) {
@@ -96,7 +96,7 @@ void BlockQueue::queue(std::span<const Block> blocks, Stream stream) {
     // The kernel moves these a byte at a time.
     const bool is_skewed = (address_of(block.to) - address_of(block.from)) % 4 != 0;
     std::size_t listed = 0;
-    if (block.size < (is_skewed ? engine_from / 16 : engine_from)) {
+    if (block.size < (is_skewed ? engine_from / 32 : engine_from)) {
       while (listed < block.size && writer.add(part_of(block, listed, longest_entry)))
         listed += longest_entry;
     }

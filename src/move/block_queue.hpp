@@ -28,8 +28,8 @@ class BlockQueue {
   bool is_lost() const { return pages_.is_lost(); }
 
  private:
-  static constexpr std::size_t list_count = 64;
-  static constexpr std::size_t list_length = 2048;
+  static constexpr std::size_t list_count = 32;
+  static constexpr std::size_t list_length = 4096;
 
   /// Pinned memory from which a kernel reads its blocks. It is free again when its event has passed.
   struct List {

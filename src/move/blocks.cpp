@@ -8,8 +8,10 @@
 namespace ferry::mover {
 namespace {
 
-/// Staging takes as long to set up as the driver takes for about so many short copies of pageable memory.
-constexpr std::size_t few_pageable_blocks = 12;
+/// A kernel, or staging, takes as long to set up as the driver takes for about so many short blocks.
+constexpr std::size_t few_blocks = 12;
+/// Of a long list, the GPU gets so many blocks at once, and moves them while the others are looked at.
+constexpr std::size_t first_blocks = 512;
 
 void* gpu_side(const Block& block, Direction direction) {
   return direction == Direction::to_gpu ? block.to : const_cast<void*>(block.from);
@@ -27,20 +29,16 @@ class BlockCargo final : public SegmentCargo {
       void* const gpu = gpu_side(block, way);
       add(gpu, address_of(host_side(block, way)), block.size, address_of(gpu), 16);
     }
-    streams_ = size >= tuning().streaming_from;
   }
 
   int move_on_host(Stretch stretch) const noexcept override {
     for_each_part(stretch, [&](const Segment& part, std::byte* staged) {
       auto* const host = reinterpret_cast<std::byte*>(part.host);
-      direction == Direction::to_gpu ? copy_on_host(staged, host, part.size, streams_)
-                                     : copy_to_pageable(host, staged, part.size, streams_);
+      direction == Direction::to_gpu ? copy_on_host(staged, host, part.size, stretch.streams)
+                                     : copy_to_pageable(host, staged, part.size, stretch.streams);
     });
     return 0;
   }
-
- private:
-  bool streams_ = false;
 };
 
 enum class HostMemory { pinned, pageable, unsuitable };
@@ -67,16 +65,47 @@ HostMemory classify(std::span<const Block> blocks, Direction direction, int devi
   return found;
 }
 
+/// With few blocks, even a look at all their memory would show in the time. Returns false if the mover has a
+/// better way than the driver's calls.
+bool leave_to_driver(Direction direction, std::span<const Block> blocks, Stream stream) {
+  // The driver passes the shortest uploads to the GPU along with its commands.
+  const bool are_words =
+      direction == Direction::to_gpu && blocks.front().size <= 16 && blocks.back().size <= 16;
+  if (blocks.size() >= (are_words ? 2 : 1) * few_blocks) return false;
+  MemoryCheck pinned(driver::MemoryType::pinned, 0);
+  bool is_pinned = true;
+  std::size_t size = 0;
+  for (const Block& block : blocks) {
+    is_pinned = is_pinned && pinned.holds(host_side(block, direction), block.size);
+    if (block.size == 0 || block.size > endless_size) return false;
+    size += block.size;
+  }
+  const bool has_batches = driver::has_batches(stream);
+  if (is_pinned ? !has_batches : size >= tuning().staging_from(direction)) return false;
+  // For any other pageable blocks, a batch is slower than single calls.
+  const bool suits_batch =
+      is_pinned || (direction == Direction::to_gpu && size < blocks.size() * 16 * kibibyte);
+  has_batches&& suits_batch ? driver::copy_batch(blocks, stream) : copy_each(blocks, stream);
+  return true;
+}
+
 void move_listed_on_host(Direction direction, std::span<const Block> blocks, Mover& mover, Stream stream) {
+  if (blocks.size() >= 4 * first_blocks &&
+      classify(blocks.first(first_blocks), direction, mover.device()) == HostMemory::pinned) {
+    mover.blocks().queue(blocks.first(first_blocks), stream);
+    blocks = blocks.subspan(first_blocks);
+  }
   const HostMemory memory = classify(blocks, direction, mover.device());
   if (memory == HostMemory::unsuitable) return copy_each(blocks, stream);
   if (memory == HostMemory::pinned) return mover.blocks().queue(blocks, stream);
   const BlockCargo cargo(blocks, direction);
-  const bool has_many = blocks.size() >= few_pageable_blocks;
-  const bool has_short_blocks = has_many && cargo.size / blocks.size() < 256 * kibibyte;
-  if (has_short_blocks || mover.beats_driver(direction, cargo.size)) {
+  // With longer ones, one thread does not beat the driver.
+  const std::size_t short_block = (direction == Direction::to_gpu ? 32 : 256) * kibibyte;
+  const bool has_short_blocks = blocks.size() >= few_blocks && cargo.size / blocks.size() < short_block;
+  const bool has_help = mover.beats_driver(direction, cargo.size);
+  if (has_short_blocks || has_help) {
     await_earlier_work(stream);
-    if (mover.try_to_stage(cargo, mover.threads_for(cargo.size), stream)) return;
+    if (mover.try_to_stage(cargo, has_help ? mover.threads_for(cargo) : 1, stream)) return;
   }
   copy_each(blocks, stream);
 }
@@ -100,6 +129,7 @@ void move_blocks(Direction direction, const Block* list, std::size_t count, bool
   const driver::ContextScope scope(stream, is_on_gpu ? list : gpu_side(*first, direction), nullptr);
   const bool is_capturing = driver::is_capturing(stream);
   if (!is_on_gpu && is_capturing) return copy_each(blocks, stream);
+  if (!is_on_gpu && leave_to_driver(direction, blocks, stream)) return;
   const driver::Undisturbed undisturbed;
   const auto mover = Mover::of_current_context();
   if (!is_on_gpu) return move_listed_on_host(direction, blocks, *mover, stream);

@@ -22,14 +22,14 @@ class RowCargo final : public Cargo {
  public:
   RowCargo(const Rows& rows, Direction way)
       : Cargo(way, rows.size()),
-        rows_(rows.is_contiguous() ? Rows::single(rows.to, rows.from, size) : rows),
-        streams_(size >= tuning().streaming_from) {}
+        rows_(rows.is_contiguous() ? Rows::single(rows.to, rows.from, size) : rows) {}
 
   int move_on_host(Stretch stretch) const noexcept override {
     const auto copy_row = direction == Direction::to_gpu ? copy_on_host : copy_to_pageable;
     for_each_part(stretch, direction == Direction::to_gpu, [&](const Rows& part) {
       for (std::size_t row = 0; row < part.height; ++row)
-        copy_row(part.to + (row * part.to_pitch), part.from + (row * part.from_pitch), part.width, streams_);
+        copy_row(part.to + (row * part.to_pitch), part.from + (row * part.from_pitch), part.width,
+                 stretch.streams);
     });
     return 0;
   }
@@ -60,7 +60,6 @@ class RowCargo final : public Cargo {
   }
 
   Rows rows_;
-  bool streams_;
 };
 
 }  // namespace
@@ -104,7 +103,8 @@ std::optional<Report> stage_if_faster(const Rows& rows, Direction direction, Str
   const auto mover = Mover::of_current_context();
   if (!mover->beats_driver(direction, rows.size())) return std::nullopt;
   await_earlier_work(stream);
-  return mover->try_to_stage(RowCargo(rows, direction), mover->threads_for(rows.size()), stream);
+  const RowCargo cargo(rows, direction);
+  return mover->try_to_stage(cargo, mover->threads_for(cargo), stream);
 }
 
 void copy(const Rows& rows, Stream stream) {

@@ -78,6 +78,9 @@ class Undisturbed {
   int cancel_state_ = 0;
 };
 
+/// Whether that handle means another stream in each thread.
+bool is_per_thread(Stream stream);
+
 /// Also true if the driver does not tell, as for the legacy stream while a blocking one captures.
 bool is_capturing(Stream stream);
 

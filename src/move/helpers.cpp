@@ -85,14 +85,15 @@ std::size_t Helpers::count_unclaimed() const {
   return released_.load(std::memory_order_acquire) - claimed;
 }
 
-bool Helpers::do_next() {
+std::optional<std::size_t> Helpers::do_next() {
   std::uint64_t piece = claimed_.load();
   do {
-    if (piece >= released_.load(std::memory_order_acquire)) return false;
+    if (piece >= released_.load(std::memory_order_acquire)) return std::nullopt;
   } while (!claimed_.compare_exchange_weak(piece, piece + 1));
-  work_->do_piece(piece - first_);
+  const std::size_t index = piece - first_;
+  work_->do_piece(index);
   marks_[piece % marks_.size()].store(piece + 1, std::memory_order_release);
-  return true;
+  return index;
 }
 
 std::size_t Helpers::count_done() {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <atomic>
+#include <optional>
 
 #include "move/tuning.hpp"
 #include "move/waiting.hpp"
@@ -40,8 +41,8 @@ class Helpers {
   /// The pieces below `end` may now be done.
   void release(std::size_t end);
   std::size_t count_unclaimed() const;
-  /// Does the next piece on this thread, if there is one.
-  bool do_next();
+  /// Does the next piece on this thread, if there is one, and returns its number.
+  std::optional<std::size_t> do_next();
   /// The pieces that are done from the first on, without a gap.
   std::size_t count_done();
   /// Drops the unclaimed pieces, and waits for the others. Then no thread uses the work any more.

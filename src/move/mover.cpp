@@ -7,9 +7,9 @@ namespace ferry::mover {
 namespace {
 
 /// At the profile's rate, or at 10 GB/s.
-Duration time_by_driver(const Cargo& cargo) {
-  const std::size_t rate = tuning().driver_rate(cargo.direction);
-  return microseconds(cargo.size / (rate > 0 ? rate : 10'000));
+Duration time_by_driver(Direction direction, std::size_t size) {
+  const std::size_t rate = tuning().driver_rate(direction);
+  return microseconds(size / (rate > 0 ? rate : 10'000));
 }
 
 class OwnedEvent {
@@ -70,13 +70,21 @@ void await_earlier_work(Stream stream) {
 /// hangs behind another whose stream is held up.
 class Mover::Turn {
  public:
-  Turn(Mover& mover, const Cargo& cargo, Duration patience) : mover_(mover), size_(cargo.size) {
+  Turn(Mover& mover, const Cargo& cargo, Stream stream, Duration patience)
+      : mover_(mover), size_(cargo.size) {
     constexpr std::size_t speedup = 4;
     std::unique_lock lock(mover.mutex_);
-    if (mover.bytes_in_line_ / speedup <= size_) patience += time_by_driver(cargo);
+    if (mover.stream_of_ring_ == stream && !driver::is_per_thread(stream)) {
+      // The driver's copy would take turns with the others on that stream, and hold them up.
+      patience += time_by_driver(cargo.direction, speedup * (mover.bytes_in_line_ + size_));
+    } else if (mover.bytes_in_line_ / speedup <= size_) {
+      patience += time_by_driver(cargo.direction, size_);
+    }
     mover.bytes_in_line_ += size_;
     has_ring_ = mover.ring_freed_.wait_for(lock, patience, [&] { return !mover.is_ring_taken_; });
-    if (has_ring_) mover.is_ring_taken_ = true;
+    if (!has_ring_) return;
+    mover.is_ring_taken_ = true;
+    mover.stream_of_ring_ = stream;
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
@@ -123,6 +131,13 @@ std::size_t Mover::threads_for(std::size_t size) const {
   return std::min(tuning().threads_for(size), placement_.threads);
 }
 
+// Downloads are no faster with all threads, and slower into new pages, for which they contend.
+std::size_t Mover::threads_for(const Cargo& cargo) const {
+  const std::size_t threads = threads_for(cargo.size);
+  if (cargo.is_file || cargo.direction == Direction::to_gpu) return threads;
+  return std::min(threads, divide_up(2 * tuning().threads, 3));
+}
+
 // The driver stages too, on one thread.
 bool Mover::beats_driver(Direction direction, std::size_t size) const {
   return !shares_host_memory_ && size >= tuning().staging_from(direction) && threads_for(size) > 1;
@@ -130,7 +145,7 @@ bool Mover::beats_driver(Direction direction, std::size_t size) const {
 
 std::optional<Report> Mover::try_to_stage(const Cargo& cargo, std::size_t threads, Stream stream,
                                           Duration patience) {
-  const Turn turn(*this, cargo, patience);
+  const Turn turn(*this, cargo, stream, patience);
   const Clock::time_point start = Clock::now();
   std::byte* const ring = turn.has_ring() ? ring_.get() : nullptr;
   if (ring == nullptr) return std::nullopt;
@@ -143,18 +158,20 @@ std::optional<Report> Mover::try_to_stage(const Cargo& cargo, std::size_t thread
   return report;
 }
 
-// Where all cores are busy, a helper may lose its core in the middle of a piece, and hold everything up for a
-// time slice. If that made a transfer slower than one thread, the helpers rest until the loss is a small
-// share.
+// Where all cores are busy, a helper may lose its core in the middle of a piece, or take the caller's, and
+// hold everything up for a time slice. Or none gets a core, and alone the caller takes up to twice the
+// driver's time. The helpers then rest until the loss is a small share.
 void Mover::judge_helpers(const Cargo& cargo, const Report& report) {
-  const Duration loss =
-      std::min(report.stalled, report.time - std::max(report.time_alone, time_by_driver(cargo)));
-  if (report.threads == 1 || loss < microseconds(200)) return;
+  const Duration by_driver = time_by_driver(cargo.direction, cargo.size);
+  Duration loss = report.time - std::max(report.time_alone, by_driver);
+  if (!report.was_preempted) loss = std::min(loss, report.stalled);
+  if (loss < microseconds(200)) loss = report.was_alone ? std::min(report.time, by_driver) / 2 : Duration();
+  if (report.threads == 1 || loss == Duration()) return;
   rest_ends_ = Clock::now() + std::min<Duration>(static_cast<int>(tuning().rest) * loss, milliseconds(500));
 }
 
 void Mover::stage(const Cargo& cargo, Stream stream) {
-  if (try_to_stage(cargo, threads_for(cargo.size), stream)) return;
+  if (try_to_stage(cargo, threads_for(cargo), stream)) return;
   const std::size_t size = std::min(ring_.size(), 8 * mebibyte);
   const std::unique_ptr<void, void (*)(void*)> ring(std::aligned_alloc(smallest_piece, size), std::free);
   if (ring == nullptr) throw std::bad_alloc();

@@ -26,6 +26,7 @@ class Mover {
 
   /// How many threads are worth having for so many bytes just now, the caller included.
   std::size_t threads_for(std::size_t size) const;
+  std::size_t threads_for(const Cargo& cargo) const;
   /// Whether staging is expected to beat the driver's own copy of pageable memory.
   bool beats_driver(Direction direction, std::size_t size) const;
 
@@ -53,6 +54,7 @@ class Mover {
   std::mutex mutex_;
   std::condition_variable ring_freed_;
   bool is_ring_taken_ = false;
+  Stream stream_of_ring_ = nullptr;
   /// Of the transfer that has the ring, and of those that wait for it.
   std::size_t bytes_in_line_ = 0;
 

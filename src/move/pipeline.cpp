@@ -1,5 +1,7 @@
 #include "move/pipeline.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <bit>
 #include <system_error>
@@ -18,6 +20,20 @@ std::size_t piece_size(const Cargo& cargo, std::size_t ring, std::size_t threads
   return std::bit_floor(std::min(std::max(share, (cargo.is_file ? 256 : 64) * kibibyte), largest));
 }
 
+/// The GPU reads lines that lie in a core's own cache at less than half the link's speed, so uploads bypass
+/// the caches. That triples the memory's traffic, though. Where many threads get far ahead of the link, their
+/// lines have reached the shared cache by the time that they are read.
+bool bypasses_caches(const Cargo& cargo, std::size_t threads) {
+  if (cargo.direction == Direction::to_host) return cargo.size >= tuning().streaming_from;
+  return cargo.size < tuning().cached_from || threads < 8;
+}
+
+long count_preemptions() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nivcsw;
+}
+
 // Pieces are small, so that the link starts early and threads share evenly. Copies on the GPU's side are
 // batches of adjacent pieces, since each costs the link some microseconds.
 class Pipeline final : Helpers::Work {
@@ -28,6 +44,7 @@ class Pipeline final : Helpers::Work {
         helpers_(equipment.helpers),
         stream_(stream),
         is_upload_(cargo.direction == Direction::to_gpu),
+        streams_(bypasses_caches(cargo, threads)),
         piece_(piece_size(cargo, equipment.ring.size(), threads)),
         pieces_(divide_up(cargo.size, piece_)),
         slots_(std::min(equipment.ring.size() / piece_, Helpers::most_open_pieces)),
@@ -38,6 +55,7 @@ class Pipeline final : Helpers::Work {
   ~Pipeline() { helpers_.end(); }
 
   Report run() {
+    const long preemptions = count_preemptions();
     const Clock::time_point start = Clock::now();
     Clock::time_point active_at = start;
     Clock::time_point before = start;
@@ -53,15 +71,19 @@ class Pipeline final : Helpers::Work {
     return {.threads = helper_count_ + 1,
             .time = before - start,
             .host_time = host_time,
-            .time_alone = own_pieces_ > 0 ? own_time_ / own_pieces_ * static_cast<Duration::rep>(pieces_)
-                                          : host_time - stalled_,
-            .stalled = stalled_};
+            .time_alone = fastest_piece_ < Duration::max()
+                              ? fastest_piece_ * static_cast<Duration::rep>(pieces_)
+                              : host_time - stalled_,
+            .stalled = stalled_,
+            .was_alone = own_pieces_ >= pieces_ - (pieces_ / 8),
+            .was_preempted = count_preemptions() > preemptions};
   }
 
  private:
   Stretch stretch_of(std::size_t first, std::size_t count) const {
     const std::size_t start = first * piece_;
-    return {start, std::min(count * piece_, cargo_.size - start), &equipment_.ring[first % slots_ * piece_]};
+    return {start, std::min(count * piece_, cargo_.size - start), &equipment_.ring[first % slots_ * piece_],
+            streams_};
   }
 
   void do_piece(std::size_t piece) noexcept override {
@@ -109,8 +131,10 @@ class Pipeline final : Helpers::Work {
   bool take_piece(Duration idle) {
     if (helpers_.count_unclaimed() <= helper_count_ && idle < microseconds(3)) return false;
     const Clock::time_point start = Clock::now();
-    if (!helpers_.do_next()) return false;
-    own_time_ += Clock::now() - start;
+    const auto piece = helpers_.do_next();
+    if (!piece) return false;
+    // The last one may be short.
+    if (*piece + 1 < pieces_) fastest_piece_ = std::min(fastest_piece_, Clock::now() - start);
     ++own_pieces_;
     return true;
   }
@@ -124,6 +148,7 @@ class Pipeline final : Helpers::Work {
   Helpers& helpers_;
   Stream stream_;
   bool is_upload_;
+  bool streams_;
   std::size_t piece_;
   std::size_t pieces_;
   std::size_t slots_;
@@ -139,8 +164,8 @@ class Pipeline final : Helpers::Work {
   std::array<std::size_t, most_batches> batch_ends_{};
 
   Duration stalled_{};
-  Duration own_time_{};
-  Duration::rep own_pieces_ = 0;
+  Duration fastest_piece_ = Duration::max();
+  std::size_t own_pieces_ = 0;
   alignas(64) std::atomic<Duration::rep> host_time_ = 0;
   alignas(64) std::atomic<int> error_ = 0;
 };

@@ -16,6 +16,8 @@ struct Stretch {
   std::size_t start = 0;
   std::size_t size = 0;
   std::byte* staged = nullptr;
+  /// Whether the host's stores should bypass the caches.
+  bool streams = false;
 };
 
 /// What is moved, seen as one sequence of bytes.
@@ -45,10 +47,15 @@ struct Report {
   Duration setup_time{};
   /// In pieces, summed over the threads.
   Duration host_time{};
-  /// What one thread would have taken for the pieces, by those that the caller did itself if it did any.
+  /// What one thread would have taken for the pieces, by the fastest that the caller did itself if it did
+  /// any.
   Duration time_alone{};
   /// The caller had nothing to do while the oldest piece was with a helper.
   Duration stalled{};
+  /// The helpers did next to none of the pieces.
+  bool was_alone = false;
+  /// The caller had to give up its core.
+  bool was_preempted = false;
 };
 
 struct Equipment {

@@ -10,21 +10,25 @@
 
 namespace ferry::mover {
 
+/// As a threshold, this means never.
+inline constexpr std::size_t endless_size = std::size_t{1} << 50U;
+
 enum CuFileUse : std::size_t { never, where_faster, always };
 
 /// docs/move.md says what each means. Sizes are in bytes, and rates in MB/s.
 struct Tuning {
   std::size_t threads = 12;
   std::size_t staging = 48 * mebibyte;
-  std::size_t upload_from = mebibyte;
+  std::size_t upload_from = 2 * mebibyte;
   std::size_t download_from = 2 * mebibyte;
   std::size_t upload_piece = 512 * kibibyte;
   std::size_t download_piece = 2 * mebibyte;
   std::size_t batch = 8 * mebibyte;
   std::size_t streaming_from = 8 * mebibyte;
+  std::size_t cached_from = endless_size;
   std::size_t spin_us = 200;
   std::size_t rest = 40;
-  std::size_t engine_from = 256 * kibibyte;
+  std::size_t engine_from = 512 * kibibyte;
   std::size_t kernel_blocks = 32;
   std::size_t cufile = CuFileUse::never;
   std::size_t boost_after = 64 * mebibyte;
@@ -54,8 +58,6 @@ struct Setting {
 
 inline constexpr std::size_t most_threads = 64;
 inline constexpr std::size_t smallest_piece = 4 * kibibyte;
-/// As a threshold, this means never.
-inline constexpr std::size_t endless_size = std::size_t{1} << 50U;
 
 inline constexpr auto settings = std::to_array<Setting>({
     {"threads", &Tuning::threads, 1, most_threads},
@@ -66,6 +68,7 @@ inline constexpr auto settings = std::to_array<Setting>({
     {"download_piece", &Tuning::download_piece, smallest_piece, 64 * mebibyte},
     {"batch", &Tuning::batch, smallest_piece, 1024 * mebibyte},
     {"streaming_from", &Tuning::streaming_from, 0, endless_size},
+    {"cached_from", &Tuning::cached_from, 0, endless_size},
     {"spin_us", &Tuning::spin_us, 0, 1'000'000},
     {"rest", &Tuning::rest, 0, 1000},
     {"engine_from", &Tuning::engine_from, 1, endless_size},

@@ -13,7 +13,8 @@ using testing::StartsWith;
 
 /// With these, a buffer of 300 KB goes round the ring several times.
 const std::string small_sizes =
-    "staging=64K upload_from=4K download_from=4K batch=16K streaming_from=100K engine_from=32K "
+    "staging=64K upload_from=4K download_from=4K batch=16K streaming_from=100K "
+    "engine_from=32K "
     "kernel_blocks=1 "
     "boost_after=0 rest=0 ";
 
@@ -188,6 +189,11 @@ TEST_F(StandIn, AfterAThreadHasStalledBoostLeavesCopiesToTheDriver) {
   driver.settings += "rest=40";
   EXPECT_THAT(run("boost", "thread_that_stalls").err,
               MatchesRegex("ferry: boost served 1 .*; it left 1 to the driver\n"));
+}
+
+TEST_F(StandIn, ThreadsThatShareAStreamTakeTurnsAtTheRing) {
+  driver.settings += "driver_upload_rate=1";  // So that none tires of waiting.
+  EXPECT_THAT(expect_same_with_boost("threads_on_one_stream"), StartsWith("ferry: boost served 40 large"));
 }
 
 TEST_F(StandIn, OnOneCoreBoostLeavesAllToTheDriver) {

@@ -70,9 +70,11 @@ class ExitGuard {
 };
 
 /// The driver does the same work on one thread, page faults included. That is quicker than the sum of several
-/// threads' times, as those slow each other: eight by about half.
+/// threads' times, as those slow each other. It gains more on a small copy, whose data a cache may hold.
 Duration estimate_driver(const mover::Report& report, Direction direction, std::size_t size) {
-  const Duration on_one_thread = report.host_time * 8 / static_cast<Duration::rep>(7 + report.threads);
+  const Duration::rep threads_that_halve = size < 16 * mover::mebibyte ? 6 : 20;
+  const Duration on_one_thread = report.host_time * threads_that_halve /
+                                 (threads_that_halve + static_cast<Duration::rep>(report.threads) - 1);
   const std::size_t rate = mover::tuning().driver_rate(direction);
   return std::max<Duration>(on_one_thread, mover::microseconds(rate > 0 ? size / rate : 0));
 }

@@ -310,6 +310,8 @@ Undisturbed::~Undisturbed() {
   exchange_capture_mode(capture_mode_);
 }
 
+bool is_per_thread(Stream stream) { return address_of(stream) == 2; }
+
 bool is_capturing(Stream stream) {
   constexpr auto none = FERRY_NAME(CU_STREAM_CAPTURE_STATUS_NONE, hipStreamCaptureStatusNone);
   auto status = none;

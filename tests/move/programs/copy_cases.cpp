@@ -197,6 +197,20 @@ void stream_that_is_held_up() {
   waiting.join();
 }
 
+/// As a loader of weights does, with tensors of very different sizes.
+void threads_on_one_stream() {
+  std::vector<std::jthread> threads;
+  for (const std::size_t size : {buffer_size, buffer_size / 9, buffer_size / 10, buffer_size / 11}) {
+    threads.emplace_back([size] {
+      enter_gpu();
+      unsigned char* const gpu = allocate_on_gpu();
+      const Bytes host = random_bytes(size, size);
+      for (int round = 0; round < 10; ++round) expect(copy(gpu, host.data(), size) == 0);
+      expect(gpu_holds(gpu, host));
+    });
+  }
+}
+
 /// Unlike the legacy stream, a thread's own does not wait for the blocking ones.
 void per_thread_stream() {
   unsigned char* const gpu = allocate_on_gpu();
@@ -329,6 +343,7 @@ std::vector<Case> copy_cases() {
           {"exit_during_copies", exit_during_copies},
           {"mapped_file", mapped_file},
           {"stream_that_is_held_up", stream_that_is_held_up},
+          {"threads_on_one_stream", threads_on_one_stream},
           {"per_thread_stream", per_thread_stream},
           {"signal_mask", signal_mask},
           {"thread_that_stalls", thread_that_stalls},

@@ -57,7 +57,7 @@ void methods() {
                 after[1] - before[1] + after[2] - before[2] > 0 ? 1 : 0);
   };
   print("short", {3000, 64});
-  print("long", {4, 65536});
+  print("long", {16, 65536});
   print("two", {2, 64});
   print("pageable", {3000, 64, false});
 }
@@ -66,20 +66,21 @@ void methods() {
 void lists_of_a_stream_that_is_held_up() {
   CUstream held = make_stream();
   CUstream free = make_stream();
-  const Gathering first(8, 16);
-  const Gathering on_held(256, 16);
-  const Gathering on_free(8, 32);
-  const Gathering many(800, 16);
+  constexpr std::size_t each = 16;
+  const Gathering first(each, 16);
+  const Gathering on_held(32 * each, 16);
+  const Gathering on_free(each, 32);
+  const Gathering many(100 * each, 16);
   ferry::move::gather(first.blocks, free);
   CU(cuStreamSynchronize, free);
   Hold hold(held);
-  for (std::size_t i = 0; i < on_held.blocks.size(); i += 4)
-    ferry::move::check(ferry_move_gather(&on_held.blocks[i], 4, 0, held));
+  for (std::size_t i = 0; i < on_held.blocks.size(); i += each)
+    ferry::move::check(ferry_move_gather(&on_held.blocks[i], each, 0, held));
   ferry::move::gather(on_free.blocks, free);
   CU(cuStreamSynchronize, free);
   expect(hold.release());
-  for (std::size_t i = 0; i < many.blocks.size(); i += 4)
-    ferry::move::check(ferry_move_gather(&many.blocks[i], 4, 0, held));
+  for (std::size_t i = 0; i < many.blocks.size(); i += each)
+    ferry::move::check(ferry_move_gather(&many.blocks[i], each, 0, held));
   expect(first.has_arrived() && on_held.has_arrived() && on_free.has_arrived() && many.has_arrived());
 }
 
