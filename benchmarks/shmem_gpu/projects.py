@@ -17,6 +17,7 @@ DEADLINE = "60"
 
 def run(pes: int, *command: str) -> subprocess.CompletedProcess[str]:
     environment = {**os.environ, "CUDA_VISIBLE_DEVICES": "0", "NVSHMEM_REMOTE_TRANSPORT": "none"}
+    environment["NVSHMEM_MACHINE_READABLE_OUTPUT"] = "1"  # One program's other table follows a pointer that it never set.
     words = ["timeout", DEADLINE, "oshrun", "-n", str(pes), *command]
     return subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
 

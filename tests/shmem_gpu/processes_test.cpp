@@ -18,9 +18,11 @@ TEST_P(Processes, MatchABarrierOnAStreamWithOneInAKernel) {
 }
 
 TEST_P(Processes, ExplainAStreamThatHangs) {
-  expect_ended(run_cases(2, "lost_on_stream", "--gpus 2 -x FERRY_SHMEM_TIMEOUT=0.5"),
-               {"PE 0: waiting in nvshmemx_barrier_all_on_stream at ", " for PE 1, which never arrived\n",
-                "PE 1: waiting in nvshmemx_signal_wait_until_on_stream at ", " for heap+0 >= 4; it is 0\n"});
+  // Processes open a real GPU one after the other, and the first waits for the second.
+  expect_ended(
+      run_cases(2, "lost_on_stream", fmt::format("--gpus 2 -x FERRY_SHMEM_TIMEOUT={}", on_gpu() ? 3 : 0.5)),
+      {"PE 0: waiting in nvshmemx_barrier_all_on_stream at ", " for PE 1, which never arrived\n",
+       "PE 1: waiting in nvshmemx_signal_wait_until_on_stream at ", " for heap+0 >= 4; it is 0\n"});
 }
 
 TEST_P(Processes, StandInForThreadsInAnInterpreter) {

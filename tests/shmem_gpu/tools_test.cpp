@@ -73,6 +73,19 @@ TEST_F(Compiler, GivesAKernelTheRegistersThatNvccWould) {
   EXPECT_THAT(usage("oshnvcc"), testing::AllOf(HasSubstr(" 0 bytes spill stores"), usage("nvcc")));
 }
 
+TEST_F(Compiler, LeavesRelocatableKernelsRoomForTheLargestBlocks) {
+  sandbox.write("halo.cu", R"(#include <nvshmem.h>
+    __global__ void plain(float* to, int pe) { nvshmem_float_p(to, 1, pe); }
+    __global__ void __launch_bounds__(1024, 2) bounded(int* sums) {
+      nvshmemx_int_sum_reduce_block(NVSHMEM_TEAM_WORLD, sums, sums, 1);
+    })");
+  const Outcome outcome =
+      run_job(sandbox,
+              "nvcc -arch=sm_90 -std=c++17 -I$NVSHMEM_HOME/include -dc halo.cu && "
+              "nvcc -arch=sm_90 -dlink halo.o -Xnvlink -v 2>&1 | grep -o 'used [0-9]* reg'");
+  EXPECT_THAT(outcome.out, testing::MatchesRegex("(used [2-5][0-9] reg\n){2}")) << outcome.err;
+}
+
 TEST_F(Compiler, ExplainsAKernelWhoseBlocksNeedTooManyRegisters) {
   if (!has_gpu()) GTEST_SKIP() << "no GPU";
   sandbox.write("wide.cu", R"(#include <nvshmemx.h>

@@ -38,8 +38,13 @@
 
 #ifdef FERRY_GPU_KERNELS
 #define FERRY_GPU_INLINE __device__ inline __attribute__((always_inline))
-/// For what is rare or slow anyway, so that it does not swell each call.
+/// For what is rare or slow anyway, so that it does not swell each call. In relocatable code, a kernel gets
+/// the registers of any function that it may call, and its own bounds do not reach those. 32 fit all bounds.
+#if defined(__CUDACC_RDC__) && defined(__local_maxnreg__)
+#define FERRY_GPU_APART __device__ __local_maxnreg__(32) inline __attribute__((noinline))
+#else
 #define FERRY_GPU_APART __device__ inline __attribute__((noinline))
+#endif
 #define FERRY_GPU_ANYWHERE __host__ __device__ inline __attribute__((always_inline))
 #else
 #define FERRY_GPU_ANYWHERE inline
