@@ -101,8 +101,8 @@ def compare_suite(boost: Command, arguments: Sequence[str]) -> None:
         done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "FERRY_MOVE": SERVE_ALL}, check=False)
         outcomes.append(set(re.findall(r"^(?:PASSED|FAILED|ERROR) \S+", done.stdout, re.MULTILINE)))
         print(*done.stdout.splitlines()[-1:], *done.stderr.splitlines()[-1:], sep="\n")
-    if not outcomes[0] or outcomes[0] != outcomes[1]:
-        sys.exit("\n".join(["no test ran, or these differ:", *sorted(outcomes[0] ^ outcomes[1])]))
+    if not any(outcome.startswith("PASSED") for outcome in outcomes[0]) or outcomes[0] != outcomes[1]:
+        sys.exit("\n".join(["no test passed, or these differ:", *sorted(outcomes[0] ^ outcomes[1])]))
 
 
 def compare_part(part: str, build: Path, folder: Path, turns: int) -> None:

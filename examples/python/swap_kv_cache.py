@@ -8,8 +8,8 @@ from collections.abc import Callable
 import ferry
 import torch
 
-TURNS = 9
-LAYERS, BLOCKS, SWAPPED = 16, 2048, 512
+TURNS = 5
+LAYERS, BLOCKS, SWAPPED = 8, 2048, 512
 # Keys and values, of 16 tokens and 8 heads: 64 KiB.
 BLOCK = (2, 16, 8, 128)
 

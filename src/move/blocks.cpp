@@ -100,7 +100,7 @@ void move_listed_on_host(Direction direction, std::span<const Block> blocks, Mov
   if (memory == HostMemory::pinned) return mover.blocks().queue(blocks, stream);
   const BlockCargo cargo(blocks, direction);
   // With longer ones, one thread does not beat the driver.
-  const std::size_t short_block = (direction == Direction::to_gpu ? 32 : 256) * kibibyte;
+  const std::size_t short_block = (direction == Direction::to_gpu ? 16 : 256) * kibibyte;
   const bool has_short_blocks = blocks.size() >= few_blocks && cargo.size / blocks.size() < short_block;
   const bool has_help = mover.beats_driver(direction, cargo.size);
   if (has_short_blocks || has_help) {

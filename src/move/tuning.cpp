@@ -59,7 +59,7 @@ Tuning read_tuning() {
   // Without its kernel module, cuFile stages through the host as the mover does, and is slow to start.
   if (access("/proc/driver/nvidia-fs", F_OK) == 0) tuning.cufile = CuFileUse::where_faster;
   if (std::cmp_greater_equal(sysconf(_SC_LEVEL3_CACHE_SIZE), 2 * tuning.staging))
-    tuning.cached_from = 64 * mebibyte;
+    tuning.cached_from = 256 * mebibyte;
   const std::string stored = stored_settings();
   for (const std::string_view word : words_of(stored, separators)) {
     try {

@@ -76,14 +76,25 @@ TEST_F(Compiler, GivesAKernelTheRegistersThatNvccWould) {
 TEST_F(Compiler, LeavesRelocatableKernelsRoomForTheLargestBlocks) {
   sandbox.write("halo.cu", R"(#include <nvshmem.h>
     __global__ void plain(float* to, int pe) { nvshmem_float_p(to, 1, pe); }
-    __global__ void __launch_bounds__(1024, 2) bounded(int* sums) {
+    __global__ void __launch_bounds__(1024, 2) crowded(int* to) { nvshmemx_int_put_block(to, to, 9, 1); }
+    __global__ void __launch_bounds__(1024) bounded(int* sums) {
       nvshmemx_int_sum_reduce_block(NVSHMEM_TEAM_WORLD, sums, sums, 1);
     })");
   const Outcome outcome =
       run_job(sandbox,
               "nvcc -arch=sm_90 -std=c++17 -I$NVSHMEM_HOME/include -dc halo.cu && "
               "nvcc -arch=sm_90 -dlink halo.o -Xnvlink -v 2>&1 | grep -o 'used [0-9]* reg'");
-  EXPECT_THAT(outcome.out, testing::MatchesRegex("(used [2-5][0-9] reg\n){2}")) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::MatchesRegex("(used ([2-5][0-9]|6[0-4]) reg\n){3}")) << outcome.err;
+}
+
+TEST_F(Compiler, SpillsNothingForTheSakeOfTheChecks) {
+  sandbox.write("put.cu", R"(#include <nvshmem.h>
+    __global__ void __launch_bounds__(1024) put(char* to, char* from, size_t size, int rounds) {
+      while (rounds-- > 0) nvshmemx_putmem_nbi_block(to, from, size, 1);
+    })");
+  EXPECT_THAT(
+      run_job(sandbox, "oshnvcc -arch=sm_90 -cubin put.cu -Xptxas -v 2>&1 | grep -A2 'entry function'").out,
+      HasSubstr(" 0 bytes spill stores"));
 }
 
 TEST_F(Compiler, ExplainsAKernelWhoseBlocksNeedTooManyRegisters) {

@@ -23,23 +23,31 @@ void round_trip(std::uint64_t seed, CUstream stream = nullptr, unsigned char* gp
   expect(back == sent);
 }
 
-/// On the legacy stream, and so before all that a blocking stream gets later.
+/// A function on the host writes it late, on the copy's stream or on one that this follows.
 void source_written_by_earlier_work() {
   static Bytes source(buffer_size);
+  static std::uint64_t seed = 1;
   unsigned char* const gpu = allocate_on_gpu();
   round_trip(1);
-  const auto write_late = [](void*) {
-    usleep(20'000);
-    Dice{2}.fill(source.data(), buffer_size);
+  const auto copy_after = [&](CUstream writer, bool is_per_thread) {
+    const auto write_late = [](void*) {
+      usleep(20'000);
+      Dice{seed}.fill(source.data(), buffer_size);
+    };
+    const Bytes expected = random_bytes(++seed);
+    CU(cuLaunchHostFunc, writer, write_late, nullptr);
+    const auto call =
+        reinterpret_cast<decltype(&cuMemcpyHtoD)>(find_by_version("cuMemcpyHtoD", is_per_thread));
+    expect((uses_library
+                ? copy(gpu, source.data(), buffer_size, is_per_thread ? CU_STREAM_PER_THREAD : nullptr)
+                : int{call(address(gpu), source.data(), buffer_size)}) == 0);
+    expect(gpu_holds(gpu, expected));
   };
-  CU(cuLaunchHostFunc, nullptr, write_late, nullptr);
-  if (uses_library) {
-    expect(copy(gpu, source.data(), buffer_size, CU_STREAM_PER_THREAD) == 0);
-  } else {
-    const auto call = reinterpret_cast<decltype(&cuMemcpyHtoD)>(find_by_version("cuMemcpyHtoD", true));
-    expect(call(address(gpu), source.data(), buffer_size) == CUDA_SUCCESS);
-  }
-  expect(gpu_holds(gpu, random_bytes(2)));
+  copy_after(nullptr, false);
+  copy_after(CU_STREAM_PER_THREAD, true);
+  copy_after(make_stream(0), false);
+  // NVIDIA's driver does not make its own copy wait for that one.
+  if (is_stand_in()) copy_after(nullptr, true);
 }
 
 void mistakes() {

@@ -88,7 +88,8 @@ inline CUstream make_stream(unsigned flags = CU_STREAM_NON_BLOCKING) {
 /// Returns 0 or an error's number.
 inline int copy(void* to, const void* from, std::size_t size, CUstream stream = nullptr) {
   if (uses_library) return ferry_move_copy(to, from, size, stream);
-  const auto call = reinterpret_cast<decltype(&cuMemcpyAsync)>(find_by_version("cuMemcpyAsync"));
+  // Once, as the driver finds nothing while the process exits.
+  static const auto call = reinterpret_cast<decltype(&cuMemcpyAsync)>(find_by_version("cuMemcpyAsync"));
   return call(address(to), address(from), size, stream);
 }
 

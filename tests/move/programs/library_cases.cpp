@@ -67,10 +67,10 @@ void lists_of_a_stream_that_is_held_up() {
   CUstream held = make_stream();
   CUstream free = make_stream();
   constexpr std::size_t each = 16;
-  const Gathering first(each, 16);
-  const Gathering on_held(32 * each, 16);
-  const Gathering on_free(each, 32);
-  const Gathering many(100 * each, 16);
+  const Gathering first(each, 32);
+  const Gathering on_held(32 * each, 32);
+  const Gathering on_free(each, 48);
+  const Gathering many(100 * each, 32);
   ferry::move::gather(first.blocks, free);
   CU(cuStreamSynchronize, free);
   Hold hold(held);

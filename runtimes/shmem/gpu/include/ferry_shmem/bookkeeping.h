@@ -163,48 +163,51 @@ FERRY_GPU_INLINE void look_at_transfer(const State& state, Inquiry& inquiry) {
   find_verdict(inquiry);
 }
 
-/// The lock is taken and given back within one turn of the loop, as the lanes of AMD's GPUs need. Its holder
-/// waits for nothing.
-FERRY_GPU_INLINE void settle(const State& state, Inquiry& inquiry) {
-  FERRY_GPU_PRAGMA(unroll 1)
-  for (inquiry.tries = 1; inquiry.tries != 0;) {
+/// One try at the transfer. The lock is taken and given back within it, as the lanes of AMD's GPUs need. Its
+/// holder waits for nothing.
+FERRY_GPU_INLINE void try_to_settle(const State& state, Inquiry& inquiry) {
+  inquiry.transfer = &inquiry.ledger->transfers[platform::lowest_bit(inquiry.left)];
+  look_at_transfer(state, inquiry);
+  if (inquiry.verdict == Verdict::ignore) {
+    inquiry.left &= inquiry.left - 1;
+  } else if (inquiry.verdict != Verdict::linger &&
+             platform::compare_swap(&inquiry.transfer->lock, 0U, 1U) == 0) {
+    platform::fence(state.one_gpu);
     look_at_transfer(state, inquiry);
-    if (inquiry.verdict == Verdict::ignore) return;
-    if (inquiry.verdict != Verdict::linger && platform::compare_swap(&inquiry.transfer->lock, 0U, 1U) == 0) {
+    enforce(state, inquiry);
+    // After a mistake it stays locked, so that no other PE goes on.
+    if (inquiry.mistake == Mistake::none) {
       platform::fence(state.one_gpu);
-      look_at_transfer(state, inquiry);
-      enforce(state, inquiry);
-      // After a mistake it stays locked, so that no other PE goes on.
-      if (inquiry.mistake == Mistake::none) {
-        platform::fence(state.one_gpu);
-        platform::store(&inquiry.transfer->lock, 0U);
-      } else if (!show_once(state.workspace->mistakes, state.mailbox->evidence, *inquiry.transfer)) {
-        platform::end_thread();
-      }
-      inquiry.tries = inquiry.verdict == Verdict::linger ? 1 : 0;
-    } else {
-      inquiry.tries = inquiry.tries % 1024 + 1;
-      if (inquiry.tries == 1 && platform::load(&state.mailbox->ended) != 0) platform::end_thread();
-      platform::relax();
+      platform::store(&inquiry.transfer->lock, 0U);
+    } else if (!show_once(state.workspace->mistakes, state.mailbox->evidence, *inquiry.transfer)) {
+      platform::end_thread();
     }
+    if (inquiry.verdict != Verdict::linger) inquiry.left &= inquiry.left - 1;
+  } else {
+    if (++inquiry.tries % 1024 == 0 && platform::load(&state.mailbox->ended) != 0) platform::end_thread();
+    platform::relax();
   }
 }
 
+FERRY_GPU_INLINE void open_next_ledger(const State& state, Inquiry& inquiry) {
+  if (++inquiry.owner == state.pes || (inquiry.event.kind < Event::Kind::read && inquiry.owner != state.me))
+    return;
+  char* const memory = memory_of(state, inquiry.owner);
+  if (memory == nullptr) return;
+  inquiry.ledger = reinterpret_cast<Ledger*>(memory + ledger_offset);
+  inquiry.left = platform::acquire(&inquiry.ledger->used);
+}
+
 /// Applies the rules to all transfers that the inquiry's event concerns, unless there has been a mistake.
+///
+/// One loop goes over ledgers, transfers and tries. NVIDIA's assembler takes a nest of three for a kernel's
+/// hot spot, and spills the rest of the kernel to fit into the few registers that it needs.
 FERRY_GPU_APART void apply_rules(const State& state, Inquiry& inquiry) {
+  inquiry.left = 0;
+  inquiry.tries = 0;
   FERRY_GPU_PRAGMA(unroll 1)
-  for (inquiry.owner = 0; inquiry.owner < state.pes && inquiry.mistake == Mistake::none; ++inquiry.owner) {
-    if (inquiry.event.kind < Event::Kind::read && inquiry.owner != state.me) continue;
-    char* const memory = memory_of(state, inquiry.owner);
-    if (memory == nullptr) continue;
-    inquiry.ledger = reinterpret_cast<Ledger*>(memory + ledger_offset);
-    FERRY_GPU_PRAGMA(unroll 1)
-    for (inquiry.left = platform::acquire(&inquiry.ledger->used);
-         inquiry.left != 0 && inquiry.mistake == Mistake::none; inquiry.left &= inquiry.left - 1) {
-      inquiry.transfer = &inquiry.ledger->transfers[platform::lowest_bit(inquiry.left)];
-      settle(state, inquiry);
-    }
-  }
+  for (inquiry.owner = -1; inquiry.owner < state.pes && inquiry.mistake == Mistake::none;)
+    inquiry.left == 0 ? open_next_ledger(state, inquiry) : try_to_settle(state, inquiry);
 }
 
 /// It is inlined into the routine, as `fail` needs many registers itself.

@@ -180,7 +180,8 @@ FERRY_GPU_INLINE Word perform(const State& state, const Call& call, const TeamSy
 // call.
 
 template <typename Group>
-FERRY_GPU_APART Word perform(const State& state, Call call, Exchange exchange) {
+FERRY_GPU_APART_WITH(64)
+Word perform(const State& state, Call call, Exchange exchange) {
   enter<Group>(state, call, exchange.size);
   const Team team = team_of(state, call, exchange.team);
   if (exchange.root < 0 || exchange.root >= team.size)
@@ -236,8 +237,8 @@ FERRY_GPU_INLINE BFloat16 combine(Combiner combiner, BFloat16 left, BFloat16 rig
 
 /// Elements `first` to `end`, for a team with members behind the ring: a piece of each source at a time.
 template <typename Group, typename Number>
-FERRY_GPU_APART void combine_in_pieces(const State& state, Call call, Reduction<Number> reduction, Word first,
-                                       Word end) {
+FERRY_GPU_APART_WITH(64)
+void combine_in_pieces(const State& state, Call call, Reduction<Number> reduction, Word first, Word end) {
   constexpr Word piece = TeamArea::scratch_size / sizeof(Number);
   const Team team = state.team(reduction.team);
   auto* const sum = reinterpret_cast<Number*>(area_of(state, reduction.team).scratch[0]);
@@ -260,7 +261,8 @@ FERRY_GPU_APART void combine_in_pieces(const State& state, Call call, Reduction<
 
 /// Combines in the order of the members, so all get the same bits.
 template <typename Group, typename Number>
-FERRY_GPU_APART Word perform(const State& state, Call call, Reduction<Number> reduction) {
+FERRY_GPU_APART_WITH(64)
+Word perform(const State& state, Call call, Reduction<Number> reduction) {
   const Word size = bytes_for(reduction.count, sizeof(Number));
   enter<Group>(state, call, size);
   const Team team = team_of(state, call, reduction.team);

@@ -38,13 +38,16 @@
 
 #ifdef FERRY_GPU_KERNELS
 #define FERRY_GPU_INLINE __device__ inline __attribute__((always_inline))
-/// For what is rare or slow anyway, so that it does not swell each call. In relocatable code, a kernel gets
-/// the registers of any function that it may call, and its own bounds do not reach those. 32 fit all bounds.
+// In relocatable code, a kernel gets the registers of any function that it may call, and its own bounds do
+// not reach those. 64 fit the largest blocks, and 32 fit all bounds.
 #if defined(__CUDACC_RDC__) && defined(__local_maxnreg__)
-#define FERRY_GPU_APART __device__ __local_maxnreg__(32) inline __attribute__((noinline))
+#define FERRY_GPU_APART_WITH(registers) \
+  __device__ __local_maxnreg__(registers) inline __attribute__((noinline))
 #else
-#define FERRY_GPU_APART __device__ inline __attribute__((noinline))
+#define FERRY_GPU_APART_WITH(registers) __device__ inline __attribute__((noinline))
 #endif
+/// For what is rare or slow anyway, so that it does not swell each call.
+#define FERRY_GPU_APART FERRY_GPU_APART_WITH(32)
 #define FERRY_GPU_ANYWHERE __host__ __device__ inline __attribute__((always_inline))
 #else
 #define FERRY_GPU_ANYWHERE inline
@@ -219,6 +222,13 @@ __device__ bool in_any_lane(bool holds);
 #endif
 
 #endif
+
+/// Tells the assembler not to spill a kernel's registers for the sake of what follows.
+FERRY_GPU_INLINE void rarely() {
+#if defined(__NVCC__) && CUDART_VERSION >= 13000
+  asm volatile(".pragma \"frequency 1\";");
+#endif
+}
 
 /// Returns the value before.
 FERRY_GPU_INLINE Word add(Word* address, Word amount) {

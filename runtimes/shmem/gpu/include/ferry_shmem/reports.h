@@ -123,6 +123,7 @@ FERRY_GPU_APART void attend(const State& state, Call call, Word bytes, bool is_p
 template <typename Group>
 FERRY_GPU_INLINE bool enter(const State& state, const Call& call, Word bytes, bool is_progress = true) {
   if (!state.attends) return false;
+  platform::rarely();
   if (Group::rank() == 0) attend(state, call, bytes, is_progress);
   return unit_checking != Checking::none && state.checks;
 }
