@@ -283,6 +283,18 @@ TEST(Advice, AsksForMoreWorkersWhereTheLoaderHasSome) {
                     },
                     {in_torch});
   EXPECT_THAT(advice.evidence, HasSubstr("2 times as many"));
+  EXPECT_THAT(advice.code, IsEmpty());
+}
+
+TEST(Advice, AsksToKeepWorkersThatEndWithEachEpoch) {
+  SimulatedRun run({}, {in_torch});
+  run.library_function = "_MultiProcessingDataLoaderIter._shutdown_workers";
+  for (int batch = 0; batch < 60; ++batch) {
+    if (batch % 10 == 9) run.compute(100'000, 1, "/env/site-packages/torch/utils/data/dataloader.py", true);
+    run.copy_async(2, {pinned, gpu}, mebibytes(1));
+    run.launch(3, 1000);
+  }
+  EXPECT_THAT(read_all<AdviceResult>(run.summary().records).at(0).code, HasSubstr("persistent_workers"));
 }
 
 TEST(Advice, PricesALoopThatLaunchesBound) {

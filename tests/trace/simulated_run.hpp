@@ -80,6 +80,9 @@ class SimulatedRun {
     if (is_asleep) thread().asleep += from_us(time_us);
   }
 
+  /// That of the library's frame, in stacks that are new from now on.
+  std::string library_function = "inner";
+
   /// What the tracer adds before each call.
   void set_overhead(double time_us) { overhead_ = from_us(time_us); }
 
@@ -237,8 +240,9 @@ class SimulatedRun {
     if (known != nullptr) return known;
     Stack stack = *catalogue_.stack_of({(frames_.empty() ? "app.cu:" : "app.py:") + std::to_string(line)});
     for (const std::string& file : library.empty() ? frames_ : std::vector{library}) {
-      stack.frames.insert(stack.frames.begin(),
-                          catalogue_.frame({.site = catalogue_.site({file + ":9", "inner"}), .file = file}));
+      stack.frames.insert(
+          stack.frames.begin(),
+          catalogue_.frame({.site = catalogue_.site({file + ":9", library_function}), .file = file}));
     }
     return known = catalogue_.stack(stack);
   }

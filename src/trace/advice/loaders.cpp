@@ -15,6 +15,10 @@ constexpr Remedy more_workers{
     "The loader's workers do not keep up. Give it that many if the machine has the cores, or make a "
     "sample cheaper "
     "to load."};
+constexpr Remedy kept_workers{
+    "The loader starts its workers anew for each epoch, which takes longer the more there are. Keep them, "
+    "and then give it that many if the machine has the cores.",
+    "DataLoader(..., persistent_workers=True)"};
 constexpr Remedy other_loader{"Let the loader prefetch batches in several workers."};
 constexpr Remedies own_loading{
     .cuda =
@@ -63,6 +67,14 @@ void add_gaps(const Place& place, bool precedes_upload, std::map<const Site*, Lo
   }
 }
 
+bool ends_workers(const Loading& loading) {
+  return std::ranges::any_of(loading.by_stack, [](const auto& entry) {
+    return std::ranges::any_of(entry.first->frames, [](const StackFrame* frame) {
+      return frame->site->function.ends_with("_shutdown_workers");
+    });
+  });
+}
+
 Proposal for_loading(const Loop& loop, const Site* site, const Loading& loading) {
   const Place& next = *greatest_entry(loading.by_place).first;
   const Stack& stack = *greatest_entry(loading.by_stack).first;
@@ -71,6 +83,7 @@ Proposal for_loading(const Loop& loop, const Site* site, const Loading& loading)
   const Site* busy = loading.is_loader ? stack.frames.front()->site : stack.site;
   Remedy remedy = stack.is_python ? own_loading.pytorch : own_loading.cuda;
   if (loading.is_loader) remedy = is_pytorchs ? first_workers : other_loader;
+  if (has_workers) remedy = ends_workers(loading) ? kept_workers : more_workers;
   // Workers that are waited for have been busy for all of each step, and not only for the wait.
   const Time steps = next.time.length() * next.processes;
   const double waiting_share = std::min(loading.time / steps, 1.0);
@@ -93,7 +106,7 @@ Proposal for_loading(const Loop& loop, const Site* site, const Loading& loading)
                     time, each, factor)
               : fmt::format("prepared batches in the loop's own thread for {}, {} each, most of all at {}",
                             time, each, short_place(*busy)),
-      .remedy = has_workers ? more_workers : remedy,
+      .remedy = remedy,
       .at_most = loading.time,
       .edit = [times = loading.by_place,
                workers = has_workers ? factor * waiting_share : new_workers](Edits& edits) {
