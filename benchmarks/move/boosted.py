@@ -22,6 +22,7 @@ FRAMEWORKS = {
     "torch_small": "torch",
     "cupy": "cupy",
     "jax": "jax",
+    "jax_unstaged": "jax",
     "numba": "numba",
 }
 PARTS = ["start", "large-program", "small-program", *FRAMEWORKS, "file"]

@@ -110,6 +110,13 @@ def jax(_: Path) -> Timed:
     return round_trips(module.device_put, module.device_get)
 
 
+def jax_unstaged(folder: Path) -> Timed:
+    """JAX then leaves pageable memory to the driver."""
+    options = {"should_stage_host_to_device_transfers": False}
+    importlib.import_module("jax").config.update("jax_pjrt_client_create_options", options)
+    return jax(folder)
+
+
 def numba(_: Path) -> Timed:
     return round_trips(importlib.import_module("numba.cuda").to_device, lambda array: array.copy_to_host())
 
