@@ -141,6 +141,18 @@ TEST(TypicalStep, IsALoadersBatchAndNotAnEpoch) {
   EXPECT_EQ(read_all<StepTimes>(run.summary().records).at(0).steps, 80U);
 }
 
+TEST(TypicalStep, IsNotWhatALibraryRepeatsAsItStarts) {
+  SimulatedRun run;
+  for (int step = 0; step < 300; ++step) {
+    run.launch(1, 10);
+    for (int stream = 0; stream < 4 && step == 0; ++stream) {
+      for (const int line : {10, 11, 12}) run.launch(line, 10);
+    }
+    run.launch(2, 10);
+  }
+  EXPECT_EQ(read_all<StepTimes>(run.summary().records).at(0).steps, 300U);
+}
+
 TEST(TypicalStep, IsFoundAroundAnInnerLoopAndDrawnAsItIsAndAsItWouldBe) {
   SimulatedRun run({}, {"/env/site-packages/torch/<b>.py"});
   train(run);

@@ -1,4 +1,6 @@
 // Memory that is allocated or pinned again where the same line's earlier memory had been given back.
+#include <set>
+
 #include "trace/advice/proposal.hpp"
 
 namespace ferry::trace {
@@ -23,8 +25,11 @@ std::pair<Operation, Operation> operations_of(const CallType& type) {
 }  // namespace
 
 void propose_for_allocations(const Facts& facts, Proposals& proposals) {
-  const auto allocates_again = [](const Place& place) {
-    return (place.kind() == CallKind::alloc || place.kind() == CallKind::pin) && place.repeats.calls > 0;
+  std::set<const Place*> warm_up;
+  for (const Loop& loop : facts.loops) warm_up.insert(loop.warm_up.begin(), loop.warm_up.end());
+  const auto allocates_again = [&](const Place& place) {
+    return (place.kind() == CallKind::alloc || place.kind() == CallKind::pin) && place.repeats.calls > 0 &&
+           !warm_up.contains(&place);
   };
   for (const Line& line : facts.lines(allocates_again)) {
     const CallSums again = line.sum(&Place::repeats);

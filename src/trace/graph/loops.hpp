@@ -8,6 +8,9 @@ namespace ferry::trace {
 struct Loop {
   /// In the order of their first calls.
   std::vector<const Place*> places;
+  /// Not among those: what a library repeats only when a line first runs, or first meets a shape, as while it
+  /// times its algorithms. No change to the loop takes that away.
+  std::vector<const Place*> warm_up;
   Interval time;
   /// The first of the places that are passed once in each step.
   const Place* first_of_step = nullptr;

@@ -1,0 +1,11 @@
+// Tells a library's warm-up from the work of a loop's steps.
+#pragma once
+
+#include "trace/graph/loops.hpp"
+
+namespace ferry::trace {
+
+/// Moves to `Loop::warm_up` the places that soon fall silent, while others of the same stack go on.
+void set_warm_up_aside(const Graph& graph, std::vector<Loop>& loops);
+
+}  // namespace ferry::trace
