@@ -51,6 +51,56 @@ std::string trace_of(int rank, int host_us, const std::string& vendor = "cuda") 
 
 using Import = TraceTest;
 
+/// Forty steps of a convolution and a sum, whose scopes overlap by `overlap`. In the steps that `tunes`, the
+/// convolution times six algorithms, inside the Python function `tuner` if that is given.
+std::string tuning_trace(int overlap, const std::function<bool(int)>& tunes, const std::string& tuner = "") {
+  Events add;
+  int now = 0;
+  int number = 0;
+  int busy_until = 0;
+  const auto launch = [&] {
+    add("cuda_runtime", "cudaLaunchKernel", now + 2, 4, ++number);
+    busy_until = std::max(busy_until, now + 7);
+    add("kernel", "kernel", busy_until, 300, number);
+    busy_until += 300;
+    now += 20;
+  };
+  add("python_function", "train.py(1): <module>", 0, 1'000'000);
+  for (int step = 0; step < 40; ++step) {
+    const int start = now++;
+    for (int trial = 0; trial < 6 && tunes(step); ++trial) {
+      const int begin = now;
+      now += 900;
+      launch();
+      add("cuda_runtime", "cudaDeviceSynchronize", now, busy_until + 2 - now, ++number);
+      now = busy_until + 5;
+      if (!tuner.empty()) add("python_function", tuner, begin, now - begin);
+    }
+    launch();
+    add("python_function", "torch/nn/modules/conv.py(9): forward", start, now - start + overlap);
+    if (tuner.empty()) add("cpu_op", "aten::conv2d", start + 1, now - start - 2);
+    add("python_function", "train.py(30): total", now, 20 + overlap);
+    launch();
+  }
+  return add.file();
+}
+
+TEST_F(Import, TakesScopesThatOverlapByARoundingAsSiblings) {
+  sandbox.write("a.json", tuning_trace(1, [](int) { return false; }));
+  const Traced traced = trace("--from a.json");
+  EXPECT_EQ(traced.calls("cudaLaunchKernel", "train.py:1"), 40);
+  EXPECT_EQ(traced.calls("cudaLaunchKernel", "train.py:30"), 40);
+}
+
+TEST_F(Import, AdvisesAgainstTuningOnlyWhereItGoesOn) {
+  sandbox.write("a.json",
+                tuning_trace(0, [](int step) { return step == 0; }, "triton/testing.py(9): do_bench"));
+  const Traced once = trace("--from a.json");
+  EXPECT_THAT(once.err, testing::AllOf(HasSubstr("has 40 steps"), testing::Not(HasSubstr("Advice 1"))));
+  sandbox.write("a.json", tuning_trace(0, [](int) { return true; }));
+  EXPECT_THAT(trace("--from a.json").err, HasSubstr("torch.backends.cudnn.benchmark = False"));
+}
+
 TEST_F(Import, GivesTheSameForCudaAndRocmPlainOrPackedOrSavedOnWindows) {
   for (const std::string vendor : {"cuda", "hip"}) {
     sandbox.write("a.json", trace_of(0, 2000, vendor));

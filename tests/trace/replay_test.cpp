@@ -153,6 +153,20 @@ TEST(TypicalStep, IsNotWhatALibraryRepeatsAsItStarts) {
   EXPECT_EQ(read_all<StepTimes>(run.summary().records).at(0).steps, 300U);
 }
 
+TEST(TypicalStep, IsNotABurstOfFewerRoundsHoweverLongThatTakes) {
+  SimulatedRun run;
+  for (int step = 0; step < 30; ++step) {
+    run.launch(1, 10);
+    for (int trial = 0; trial < 6 && (step == 0 || step == 29); ++trial) {
+      for (const int line : {10, 11, 12}) run.launch(line, 5000);
+      run.synchronise(13);
+    }
+    run.launch(2, 10);
+    run.synchronise(3);
+  }
+  EXPECT_EQ(read_all<StepTimes>(run.summary().records).at(0).steps, 30U);
+}
+
 TEST(TypicalStep, IsFoundAroundAnInnerLoopAndDrawnAsItIsAndAsItWouldBe) {
   SimulatedRun run({}, {"/env/site-packages/torch/<b>.py"});
   train(run);

@@ -31,6 +31,9 @@ constexpr Remedy pin_and_upload{
 constexpr Remedy no_shape_on_host{
     "This operation waits because its result's shape depends on the data. Use a form with a fixed shape.",
     "torch.where(mask, x, 0)   # for x[mask] or nonzero()"};
+constexpr Remedy no_tuning{
+    "cuDNN times its algorithms for each new shape. Pad the inputs to a few shapes, or turn that off.",
+    "torch.backends.cudnn.benchmark = False"};
 constexpr Remedy setting_of_library{
     "The wait is inside a library. Look at its line for the setting that turns it off, such as a check of "
     "each "
@@ -63,14 +66,21 @@ bool fetches(const Place* wait) {
 
 bool uploads(const Place* wait) { return copy_of(*wait) != nullptr && copy_of(*wait)->route.to_gpu(); }
 
+bool is_convolution(std::string_view operation) {
+  constexpr std::array names{"convolution", "conv1d", "conv2d", "conv3d", "conv_transpose"};
+  return std::ranges::any_of(
+      names, [&](const char* name) { return operation.find(name) != std::string_view::npos; });
+}
+
 Remedy remedy_for_waits(const Facts& facts, const Line& all, const Place& main) {
   const Framework framework = facts.framework_at(main);
+  const std::string operation = operation_of(main.native_stack);
+  if (copy_of(main) == nullptr && is_convolution(operation)) return no_tuning;
   const Site* library = library_line(*main.stack);
   const auto in_library = std::ranges::find(main.stack->frames, library, &StackFrame::site);
   if (main.stack->is_python && library != nullptr && !framework_of_frame(**in_library))
     return setting_of_library;
   if (std::ranges::any_of(all.places, fetches)) return fetch_ahead.of(framework);
-  const std::string operation = operation_of(main.native_stack);
   for (const std::string_view shaped : {"nonzero", "masked_select", "unique", "index_Tensor"}) {
     if (operation.find(shaped) != std::string::npos && !uploads(&main)) return no_shape_on_host;
   }

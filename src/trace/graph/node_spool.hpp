@@ -40,6 +40,13 @@ class NodeSpool {
   /// The nodes of one block, which may lie in `buffer`; none after the last.
   std::span<const Node> block(std::size_t index, std::vector<Node>& buffer) const;
 
+  void for_each(const auto& visit) const {
+    std::vector<Node> buffer;
+    for (std::size_t index = 0; index < blocks_.size(); ++index) {
+      for (const Node& node : block(index, buffer)) visit(node);
+    }
+  }
+
  private:
   static constexpr std::size_t block_nodes = 16'384;
 

@@ -1,65 +1,66 @@
 #include "trace/graph/warm_up.hpp"
 
+#include "trace/model/stack_facts.hpp"
+
 namespace ferry::trace {
 namespace {
 
-/// The steps that have certain calls. Their number and the last of them are summed over the processes.
+/// The rounds that have certain calls. Their number and the last of them are summed over the processes.
 struct Presence {
-  std::uint64_t steps = 0;
-  std::uint64_t last_step = 0;
+  std::uint64_t rounds = 0;
+  std::uint64_t last_round = 0;
   const ProcessGraph* latest_process = nullptr;
-  std::uint64_t latest_step = 0;
+  std::uint64_t latest_round = 0;
 
-  void add(const ProcessGraph& process, std::uint64_t step) {
+  void add(const ProcessGraph& process, std::uint64_t round) {
     const bool is_new = std::exchange(latest_process, &process) != &process;
-    if (!is_new && step == latest_step) return;
-    ++steps;
-    last_step += is_new ? step : step - latest_step;
-    latest_step = step;
+    if (!is_new && round == latest_round) return;
+    ++rounds;
+    last_round += is_new ? round : round - latest_round;
+    latest_round = round;
   }
 };
 
-struct Attendance {
+struct Member {
   std::size_t loop = 0;
-  Presence of_place;
+  Presence own;
   /// Null for a place outside all loops.
-  Presence* of_stack = nullptr;
+  Presence* of_line = nullptr;
 };
 
-void count_steps(const ProcessGraph& process, const std::vector<Loop>& loops, std::span<Attendance> places) {
-  std::vector<std::uint64_t> steps(loops.size());
-  std::vector<Node> buffer;
-  for (std::size_t block = 0;; ++block) {
-    const std::span<const Node> nodes = process.nodes.block(block, buffer);
-    if (nodes.empty()) return;
-    for (const Node& node : nodes) {
-      Attendance& place = places[node.place];
-      if (place.of_stack == nullptr) continue;
-      if (node.place == loops[place.loop].first_of_step->index) ++steps[place.loop];
-      place.of_place.add(process, steps[place.loop]);
-      place.of_stack->add(process, steps[place.loop]);
-    }
-  }
+void count_rounds(const ProcessGraph& process, const std::vector<Loop>& loops, std::span<Member> places) {
+  std::vector<std::uint64_t> rounds(loops.size());
+  const Presence* latest_line = nullptr;
+  process.nodes.for_each([&](const Node& node) {
+    Member& place = places[node.place];
+    if (place.of_line == nullptr) return;
+    const Place* first = loops[place.loop].first_of_step;
+    if (first != nullptr ? node.place == first->index : place.of_line != latest_line) ++rounds[place.loop];
+    latest_line = place.of_line;
+    place.own.add(process, rounds[place.loop]);
+    place.of_line->add(process, rounds[place.loop]);
+  });
 }
 
 }  // namespace
 
 void set_warm_up_aside(const Graph& graph, std::vector<Loop>& loops) {
-  std::map<std::pair<std::size_t, const Stack*>, Presence> stacks;
-  std::vector<Attendance> places(graph.places.size());
+  std::map<std::pair<std::size_t, std::vector<const StackFrame*>>, Presence> lines;
+  std::vector<Member> places(graph.places.size());
   for (std::size_t loop = 0; loop < loops.size(); ++loop) {
     for (const Place* place : loops[loop].places)
-      places[place->index] = {.loop = loop, .of_stack = &stacks[{loop, place->stack}]};
+      places[place->index] = {.loop = loop, .of_line = &lines[{loop, way_into_framework(*place->stack)}]};
   }
-  for (const ProcessGraph& process : graph.processes) count_steps(process, loops, places);
-  // A late step may warm up too: the last batch of an epoch is often smaller.
+  for (const ProcessGraph& process : graph.processes) count_rounds(process, loops, places);
+  // A late round may warm up too: the last batch of an epoch is often smaller.
   const auto warms_up = [&](const Place* place) {
-    const Presence& own = places[place->index].of_place;
-    const Presence& all = *places[place->index].of_stack;
-    return 4 * own.steps <= all.steps &&
-           (own.steps < graph.least_rounds * place->processes || 2 * own.last_step <= all.last_step);
+    const Presence& own = places[place->index].own;
+    const Presence& all = *places[place->index].of_line;
+    return 4 * own.rounds <= all.rounds &&
+           (own.rounds < fewest_rounds * place->processes || 2 * own.last_round <= all.last_round);
   };
   for (Loop& loop : loops) {
+    if (std::ranges::all_of(loop.places, warms_up)) continue;
     std::ranges::copy_if(loop.places, std::back_inserter(loop.warm_up), warms_up);
     std::erase_if(loop.places, warms_up);
   }

@@ -8,6 +8,8 @@ namespace {
 
 /// Scopes further in are taken as a part of their caller.
 constexpr std::size_t deepest_scope = 1000;
+/// A scope may seem to begin this much before the one before it ends, as starts and lengths are rounded.
+constexpr Nanoseconds rounding = std::chrono::microseconds(1);
 
 bool sleeps(std::string_view function) {
   for (const std::string_view name : {"<built-in method acquire", "<built-in function sleep",
@@ -80,6 +82,7 @@ const ScopeTree::Position& ScopeWalk::at(Nanoseconds time) {
     const TorchFile::Scope& scope = scopes_[next_];
     ++(scope.kind == TorchFile::Scope::Kind::python ? functions_ : operations_);
     close_until(scope.time.start);
+    if (scope.time.length() > 2 * rounding) close_until(scope.time.start + rounding);
     if (scope.time.end > time) open_.push_back({&scope});
   }
   close_until(time);

@@ -100,6 +100,16 @@ const Site* library_line(const Stack& stack) {
   return found != own ? (*found)->site : nullptr;
 }
 
+std::vector<const StackFrame*> way_into_framework(const Stack& stack) {
+  const auto caller = std::ranges::find_if(stack.frames, [&](const StackFrame* frame) {
+    return !stack.is_python || frame->is_own ||
+           (!framework_of_frame(*frame) && !is_python_itself(*frame) &&
+            !is_in_package(frame->file, "triton"));
+  });
+  if (caller == stack.frames.begin() || caller == stack.frames.end()) return stack.frames;
+  return {caller - 1, stack.frames.end()};
+}
+
 std::string operation_of(const Stack* native) {
   if (native == nullptr) return {};
   for (const StackFrame* frame : native->frames | std::views::reverse) {

@@ -19,6 +19,10 @@ std::optional<Framework> framework_of_kernel(std::string_view name);
 /// has the setting to change, counts before the framework itself.
 const Site* library_line(const Stack& stack);
 
+/// A Python stack without what goes on inside the framework, or Triton, but with the function that was
+/// called.
+std::vector<const StackFrame*> way_into_framework(const Stack& stack);
+
 /// The framework's own name for what a native stack does, such as `nonzero`; empty if it has none.
 std::string operation_of(const Stack* native);
 

@@ -190,7 +190,8 @@ FERRY_GPU_INLINE void try_to_settle(const State& state, Inquiry& inquiry) {
 }
 
 FERRY_GPU_INLINE void open_next_ledger(const State& state, Inquiry& inquiry) {
-  if (++inquiry.owner == state.pes || (inquiry.event.kind < Event::Kind::read && inquiry.owner != state.me))
+  ++inquiry.owner;
+  if (inquiry.owner == state.pes || (inquiry.event.kind < Event::Kind::read && inquiry.owner != state.me))
     return;
   char* const memory = memory_of(state, inquiry.owner);
   if (memory == nullptr) return;
