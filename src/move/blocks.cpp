@@ -85,7 +85,11 @@ bool leave_to_driver(Direction direction, std::span<const Block> blocks, Stream 
   // For any other pageable blocks, a batch is slower than single calls.
   const bool suits_batch =
       is_pinned || (direction == Direction::to_gpu && size < blocks.size() * 16 * kibibyte);
-  has_batches&& suits_batch ? driver::copy_batch(blocks, stream) : copy_each(blocks, stream);
+  if (has_batches && suits_batch) {
+    driver::copy_batch(blocks, stream);
+  } else {
+    copy_each(blocks, stream);
+  }
   return true;
 }
 

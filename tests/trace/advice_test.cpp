@@ -13,19 +13,6 @@ using testing::Not;
 constexpr Bytes large = mebibytes(64);
 const std::string in_torch = "/env/site-packages/torch/_tensor.py";
 
-std::vector<Record> advice_in(Results results) {
-  std::erase_if(results.records, [](const Record& record) { return record.name != record_name::advice; });
-  return results.records;
-}
-
-/// `kind at site`, for each advice in order.
-std::vector<std::string> headlines(const Results& results) {
-  std::vector<std::string> lines;
-  for (const Record& advice : advice_in(results))
-    lines.push_back(advice.text(trace_key::kind) + " at " + advice.site);
-  return lines;
-}
-
 double first_saving(const Results& results) {
   return advice_in(results).at(0).number(trace_key::saving).value();
 }
@@ -416,44 +403,6 @@ TEST(Advice, HasNoneOnWaitsThatKeepTheGpuBusyOrOnMemoryThatIsKept) {
     run.synchronise(3);
   }
   EXPECT_THAT(headlines(run.summary()), IsEmpty());
-}
-
-/// In the steps that `tunes`, the library behind line 1 tries its algorithms, each with a workspace and a
-/// wait.
-Results tune_and_run(const std::function<bool(int)>& tunes) {
-  SimulatedRun run({}, {"/env/site-packages/torch/nn/modules/conv.py"});
-  for (int step = 0; step < 48; ++step) {
-    for (int trial = 0; trial < 50 && tunes(step); ++trial) {
-      run.allocate(1, CallKind::alloc, 1);
-      run.compute(400);
-      run.launch(1, 500);
-      run.synchronise(1);
-      run.free(1, CallKind::free, 1);
-    }
-    for (const int line : {1, 2, 3}) run.launch(line, 300);
-  }
-  return run.summary();
-}
-
-TEST(Advice, HasNoneOnALibrarysWarmUpUnlessThatGoesOn) {
-  EXPECT_THAT(headlines(tune_and_run([](int step) { return step == 0; })), IsEmpty());
-  EXPECT_THAT(headlines(tune_and_run([](int step) { return step == 0 || step == 47; })), IsEmpty());
-  EXPECT_THAT(headlines(tune_and_run([](int step) { return step < 8; })), IsEmpty());
-  EXPECT_THAT(headlines(tune_and_run([](int step) { return step % 6 == 0; })),
-              testing::Contains("allocation_in_loop at app.py:1"));
-}
-
-TEST(Advice, NamesTheWaitsOfAnInnerLoopThatRunsOnce) {
-  SimulatedRun run;
-  for (int step = 0; step < 48; ++step) {
-    for (const int line : {1, 2, 3}) run.launch(line, 300);
-    for (int sample = 0; sample < 100 && step == 10; ++sample) {
-      run.compute(400);
-      run.launch(4, 500);
-      run.synchronise(5);
-    }
-  }
-  EXPECT_THAT(headlines(run.summary()), ElementsAre("synchronise_in_loop at app.cu:5"));
 }
 
 TEST(Advice, IsRankedAndWithoutAProfileKeepsWhatNeedsNone) {

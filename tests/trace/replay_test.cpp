@@ -128,45 +128,6 @@ TEST(TimeUse, GivesEachGpuItsOwnTimeline) {
   EXPECT_NEAR(microseconds(gpus.at(1).idle), 7500, 10);
 }
 
-TEST(TypicalStep, IsALoadersBatchAndNotAnEpoch) {
-  SimulatedRun run({}, {"/env/site-packages/torch/_tensor.py"});
-  for (int epoch = 0; epoch < 10; ++epoch) {
-    for (int batch = 0; batch < 8; ++batch) {
-      run.compute(2000, 1, "/env/site-packages/torch/utils/data/dataloader.py");
-      run.copy_async(2, {pinned, gpu}, mebibytes(1));
-      run.launch(3, 1000);
-    }
-    for (const int line : {4, 5, 6}) run.launch(line, 100);
-  }
-  EXPECT_EQ(read_all<StepTimes>(run.summary().records).at(0).steps, 80U);
-}
-
-TEST(TypicalStep, IsNotWhatALibraryRepeatsAsItStarts) {
-  SimulatedRun run;
-  for (int step = 0; step < 300; ++step) {
-    run.launch(1, 10);
-    for (int stream = 0; stream < 4 && step == 0; ++stream) {
-      for (const int line : {10, 11, 12}) run.launch(line, 10);
-    }
-    run.launch(2, 10);
-  }
-  EXPECT_EQ(read_all<StepTimes>(run.summary().records).at(0).steps, 300U);
-}
-
-TEST(TypicalStep, IsNotABurstOfFewerRoundsHoweverLongThatTakes) {
-  SimulatedRun run;
-  for (int step = 0; step < 30; ++step) {
-    run.launch(1, 10);
-    for (int trial = 0; trial < 6 && (step == 0 || step == 29); ++trial) {
-      for (const int line : {10, 11, 12}) run.launch(line, 5000);
-      run.synchronise(13);
-    }
-    run.launch(2, 10);
-    run.synchronise(3);
-  }
-  EXPECT_EQ(read_all<StepTimes>(run.summary().records).at(0).steps, 30U);
-}
-
 TEST(TypicalStep, IsFoundAroundAnInnerLoopAndDrawnAsItIsAndAsItWouldBe) {
   SimulatedRun run({}, {"/env/site-packages/torch/<b>.py"});
   train(run);

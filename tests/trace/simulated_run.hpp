@@ -293,4 +293,17 @@ class SimulatedRun {
   std::deque<Event> events_;
 };
 
+inline std::vector<Record> advice_in(Results results) {
+  std::erase_if(results.records, [](const Record& record) { return record.name != record_name::advice; });
+  return results.records;
+}
+
+/// `kind at site`, for each advice in order.
+inline std::vector<std::string> headlines(const Results& results) {
+  std::vector<std::string> lines;
+  for (const Record& advice : advice_in(results))
+    lines.push_back(advice.text(trace_key::kind) + " at " + advice.site);
+  return lines;
+}
+
 }  // namespace ferry::test
