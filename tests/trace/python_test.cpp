@@ -180,15 +180,37 @@ TEST_P(Python, ANativeThreadTakesTheLineThatWaitsForIt) {
 }
 
 TEST_P(Python, SurvivesLookingAtAThreadThatRuns) {
-  const Traced traced = run(R"(import gpu, time
+  const Traced traced = run(R"(import gpu
 def dive(depth): return dive(depth - 1) if depth else exec(compile("1", "x" * 50, "eval"))
 gpu.send(1)
 gpu.lib.keep_looking()
-end = time.monotonic() + 0.3
-while time.monotonic() < end: dive(400)
+for _ in range(500): dive(400)
+while gpu.lib.looks() < 3000: dive(400)
 )");
   EXPECT_EQ(traced.status, 0) << traced.err;
-  EXPECT_GT(traced.calls("put"), 1);
+  EXPECT_GT(traced.calls("put"), 3000);
+}
+
+TEST_P(Python, ReadsEachFrameOfAnotherThreadOnlyAFewTimes) {
+  sandbox.write("count.c", R"(#include <sys/syscall.h>
+#include <unistd.h>
+int reads;
+long process_vm_readv(long id, void* ours, long our_count, void* theirs, long their_count, long flags) {
+  return ++reads, syscall(SYS_process_vm_readv, id, ours, our_count, theirs, their_count, flags);
+})");
+  sandbox.write("train.py", R"py(import ctypes, gpu
+calls = [lambda: gpu.lib.put_while_waiting()]
+for depth in range(500):
+    calls.append(eval(compile(f"lambda: calls[{depth}]()", f"/layer{depth}.py", "eval")))
+gpu.send(1)
+gpu.lib.put_while_waiting()
+calls[-1]()
+print(ctypes.c_int.in_dll(ctypes.CDLL(None), "reads").value)
+)py");
+  const Traced traced = trace("-- sh -c 'LD_PRELOAD=\"$LD_PRELOAD ./count.so\" exec " + python + " train.py'",
+                              "cc -shared -fPIC -o count.so count.c && PYTHONPATH=site-packages");
+  EXPECT_EQ(traced.bytes("put", "train.py:2"), 2) << traced.err;
+  EXPECT_THAT(std::stoi(traced.out), testing::AllOf(testing::Gt(0), testing::Lt(500 * 20)));
 }
 
 INSTANTIATE_TEST_SUITE_P(, AnyPython, testing::ValuesIn(interpreters()));

@@ -10,12 +10,32 @@ using namespace ferry;
 
 namespace {
 
+std::atomic<int> looks_made;
+
 void put_awaited() {
   if (auto* call =
           agent::enter(agent::define_type("put", CallKind::communication), 0, agent::CallDetail::awaited)) {
     call->bytes = 2;
     agent::leave(*call);
   }
+}
+
+/// A thread that stays works for the caller, which blocks.
+void hand_to_worker(void (*work)()) {
+  static std::atomic<void (*)()> handed;
+  [[maybe_unused]] static const bool is_started = [] {
+    std::thread([] {
+      for (;; handed = nullptr, handed.notify_all()) {
+        handed.wait(nullptr);
+        handed.load()();
+      }
+    }).detach();
+    return true;
+  }();
+  usleep(200);  // No two real passes follow each other sooner.
+  handed = work;
+  handed.notify_all();
+  handed.wait(work);
 }
 
 }  // namespace
@@ -46,32 +66,20 @@ void hang() {
   sleep(60);
 }
 
-/// As PyTorch's backward pass does: a thread that stays works for the caller, which blocks.
+/// As PyTorch's backward pass does.
 void put_from_worker() {
-  static std::atomic<bool> has_work;
-  [[maybe_unused]] static const bool is_started = [] {
-    std::thread([] {
-      for (;; has_work = false, has_work.notify_all()) {
-        has_work.wait(false);
-        put(1);
-      }
-    }).detach();
-    return true;
-  }();
-  usleep(200);  // No two real passes follow each other sooner.
-  has_work = true;
-  has_work.notify_all();
-  has_work.wait(true);
+  hand_to_worker([] { put(1); });
 }
 
-/// As JAX's copies to the host do: the caller waits, and has made no call of its own.
-void put_while_waiting() { std::thread(put_awaited).join(); }
+/// As JAX's copies to the host do: the caller has made no call of its own.
+void put_while_waiting() { hand_to_worker(put_awaited); }
 
 void keep_looking() {
   std::thread([] {
-    for (;;) put_awaited();
+    for (;; ++looks_made) put_awaited();
   }).detach();
 }
+int looks() { return looks_made; }
 
 /// As a launch: the thread is sampled from then on.
 void put_and_sample() {

@@ -23,19 +23,24 @@ struct alignas(64) LatestCall {
 };
 LatestCall latest_call;
 
+/// A stack is defined as its innermost frame on the stack of its callers, the outermost of which is `root`.
 Id define_frames(Thread& thread, const PythonStack& stack, std::span<const PythonStack::Frame> frames,
                  Id root) {
-  if (frames.empty()) return root;
-  const PythonStack::Frame frame = frames.front();
-  Hash hash(layout::Tag::python_stack);
-  for (const PythonStack::Frame each : frames) hash.add(stack.key_of(each));
-  return thread.intern(hash.add(root), [&] {
+  std::vector<Hash> keys(frames.size() + 1, Hash(layout::Tag::python_stack).add(root));
+  for (std::size_t i = frames.size(); i-- > 0;) keys[i] = Hash(keys[i + 1]).add(stack.key_of(frames[i]));
+  const auto describe = [&](PythonStack::Frame frame, Id callers) {
     return Definition(layout::Tag::python_stack)
-        .add(define_frames(thread, stack, frames.subspan(1), root))
+        .add(callers)
         .add(define_text(stack.file(frame)))
         .add(stack.line(frame))
         .add(stack.function(frame))
         .add(PythonStack::instruction(frame));
+  };
+  return thread.intern(keys.front(), [&] {
+    Id callers = root;
+    for (std::size_t i = frames.size(); --i > 0;)
+      callers = thread.intern(keys[i], [&] { return describe(frames[i], callers); });
+    return describe(frames.front(), callers);
   });
 }
 
