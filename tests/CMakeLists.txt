@@ -19,6 +19,12 @@ function(ferry_test name)
     NO_PRETTY_VALUES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
 endfunction()
 
+# These tests of the folder get the cores to themselves.
+function(ferry_test_alone)
+  file(CONFIGURE OUTPUT alone.cmake CONTENT "set_tests_properties(${ARGN} PROPERTIES RUN_SERIAL ON)\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/alone.cmake)
+endfunction()
+
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)

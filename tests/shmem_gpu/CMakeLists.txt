@@ -13,11 +13,8 @@ target_link_libraries(shmem_gpu_cases PRIVATE ferry_shmem_gpu)
 
 ferry_test(shmem_gpu ferry_features ferry_shmem_gpu_headers)
 add_dependencies(test_shmem_gpu ferry oshrun shmem_gpu_cases)
-# An emulated kernel that gets no core stops polling, which ends its wait. So this test needs the cores to itself.
-file(CONFIGURE OUTPUT serial_tests.cmake CONTENT [[
-set_tests_properties(shmem_gpu.On/Mistakes.ThatHangAreReportedWithNoVariableSetAndOnCtrlC/emulated_auto PROPERTIES RUN_SERIAL ON)
-]])
-set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/serial_tests.cmake)
+# An emulated kernel that gets no core stops polling, which ends its wait.
+ferry_test_alone(shmem_gpu.On/Mistakes.ThatHangAreReportedWithNoVariableSetAndOnCtrlC/emulated_auto)
 if(NOT FERRY_GPU_VENDOR STREQUAL cuda)
   return()
 endif()

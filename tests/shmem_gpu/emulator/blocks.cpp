@@ -49,6 +49,16 @@ thread_local Lane* lane = nullptr;
 /// Whether a thread of the block waits for something outside it.
 thread_local bool is_polling = false;
 
+/// A kernel tells of its wait only once in 64 polls. On a busy machine, with the core given up after each,
+/// those would take so long that the host takes the wait for ended. So now and then they come in a row.
+void pause_after_poll() {
+  using Clock = std::chrono::steady_clock;
+  thread_local unsigned polls = 0;
+  thread_local Clock::time_point since = Clock::now();
+  if (++polls % 64 == 0) since = Clock::now();
+  if (Clock::now() - since < std::chrono::milliseconds(40)) std::this_thread::yield();
+}
+
 void give_way() {
   Lane& own = *lane;
   own.scheduler = std::move(own.scheduler).resume();
@@ -92,7 +102,7 @@ void run_block(const std::function<void()>& kernel, Place place) {
       lane = &own;
       if (own.context) own.context = std::move(own.context).resume();
     }
-    if (std::exchange(is_polling, false)) std::this_thread::yield();
+    if (std::exchange(is_polling, false)) pause_after_poll();
   }
   lane = nullptr;
 }
