@@ -49,14 +49,18 @@ thread_local Lane* lane = nullptr;
 /// Whether a thread of the block waits for something outside it.
 thread_local bool is_polling = false;
 
-/// A kernel tells of its wait only once in 64 polls. On a busy machine, with the core given up after each,
-/// those would take so long that the host takes the wait for ended. So now and then they come in a row.
+/// A kernel tells of its wait only once in 64 polls, or in a few microseconds of every 4 ms. On a busy
+/// machine, with the core given up after each poll, the host would hear nothing. So now and then polls come
+/// in a row.
 void pause_after_poll() {
-  using Clock = std::chrono::steady_clock;
-  thread_local unsigned polls = 0;
-  thread_local Clock::time_point since = Clock::now();
-  if (++polls % 64 == 0) since = Clock::now();
-  if (Clock::now() - since < std::chrono::milliseconds(40)) std::this_thread::yield();
+  using namespace std::chrono_literals;
+  const auto now = std::chrono::steady_clock::now();
+  thread_local auto end_of_row = now;
+  thread_local unsigned pauses = 0;
+  if (now > end_of_row + 60ms) end_of_row = now + (std::exchange(pauses, 0) < 64 ? 5ms : 0ms);
+  if (now < end_of_row) return;
+  ++pauses;
+  std::this_thread::yield();
 }
 
 void give_way() {
