@@ -89,6 +89,21 @@ TEST(Advice, PricesAllocationAndPinningWithoutTheKernelsThatFreeWaitsFor) {
   }
 }
 
+TEST(Advice, PricesAllAllocationsAtTheLineThatEmptiesTheCache) {
+  expect_advice("allocation_in_loop at app.py:4", 50,
+                [](SimulatedRun& run, unsigned number, bool mended) {
+                  for (const int line : {1, 2}) {
+                    if (!mended || number == 0) run.allocate(line, CallKind::alloc, line == 1 ? 4096 : 8192);
+                  }
+                  run.launch(3, 1000);
+                  run.library_function = "empty_cache";
+                  for (const unsigned address : {4096U, 8192U}) {
+                    if (!mended || number == 49) run.free(number == 49 ? 5 : 4, CallKind::free, address);
+                  }
+                },
+                {"/env/site-packages/torch/cuda/memory.py"});
+}
+
 TEST(Advice, PricesAWaitInEachRoundWhicheverSideIsSlower) {
   for (const double kernel_us : {120, 300}) {
     expect_advice("synchronise_in_loop at app.cu:2", 500, [&](SimulatedRun& run, unsigned, bool mended) {

@@ -101,6 +101,48 @@ TEST_F(Import, AdvisesAgainstTuningOnlyWhereItGoesOn) {
   EXPECT_THAT(trace("--from a.json").err, HasSubstr("torch.backends.cudnn.benchmark = False"));
 }
 
+/// Twenty steps that allocate what is not cached. In those that `frees`, these Python functions, outermost
+/// first, give it back.
+std::string freeing_trace(const std::function<bool(int)>& frees, const std::vector<std::string>& functions) {
+  Events add;
+  int now = 0;
+  int number = 0;
+  const auto call_thrice = [&](const char* name) {
+    for (int block = 0; block < 3; ++block, now += 1000) add("cuda_runtime", name, now + 5, 990, ++number);
+  };
+  add("python_function", "train.py(1): <module>", 0, 1'000'000);
+  for (int step = 0; step < 20; ++step) {
+    if (step == 0 || frees(step - 1)) call_thrice("cudaMalloc");
+    add("cuda_runtime", "cudaLaunchKernel", now + 2, 4, ++number);
+    add("kernel", "kernel", now + 7, 300, number);
+    now += 320;
+    if (!frees(step)) continue;
+    for (int depth = 0; const std::string& function : functions) {
+      add("python_function", function, now + depth, 3000 - (2 * depth));
+      ++depth;
+    }
+    call_thrice("cudaFree");
+  }
+  return add.file();
+}
+
+TEST_F(Import, AdvisesAgainstEmptyingTheCacheOnlyWhereTheProgramRepeatsThat) {
+  const auto report = [&](const std::function<bool(int)>& frees, const std::vector<std::string>& functions) {
+    sandbox.write("a.json", freeing_trace(frees, functions));
+    return trace("--from a.json").err;
+  };
+  const std::string own = "train.py(50): clean_up";
+  const std::string empty = "torch/cuda/memory.py(212): empty_cache";
+  const auto often = [](int step) { return step % 2 == 1; };
+  EXPECT_THAT(report(often, {own, empty}), testing::AllOf(HasSubstr("Advice 1: train.py:50 "),
+                                                          HasSubstr("cache 10 times, so that 27 blocks"),
+                                                          testing::Not(HasSubstr("Advice 2"))));
+  const auto has_none = testing::AllOf(HasSubstr("cudaFree"), testing::Not(HasSubstr("allocated again")));
+  EXPECT_THAT(report([](int step) { return step == 9; }, {own, empty}), has_none);
+  EXPECT_THAT(report(often, {own, "torch/cuda/graphs.py(170): __enter__", empty}), has_none);
+  EXPECT_THAT(report(often, {own, "torch/nn/modules/conv.py(9): forward"}), has_none);
+}
+
 TEST_F(Import, GivesTheSameForCudaAndRocmPlainOrPackedOrSavedOnWindows) {
   for (const std::string vendor : {"cuda", "hip"}) {
     sandbox.write("a.json", trace_of(0, 2000, vendor));

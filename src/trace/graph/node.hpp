@@ -40,7 +40,7 @@ struct Node {
     follows_engine = 1U << 4U,
     /// It allocates what was just freed, frees, or sends bytes that were sent before.
     repeats = 1U << 5U,
-    /// A small copy that follows another from the same place with no kernel between them, or its wait.
+    /// A small copy, its wait or a free, that follows another of its place with no kernel between them.
     in_row = 1U << 6U,
     /// Tracing goes on here after a break, which takes no time.
     resumes = 1U << 7U,

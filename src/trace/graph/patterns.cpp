@@ -39,6 +39,8 @@ void Patterns::add_call(const Event& event, Place& place, Node& node) {
   copy_ = nullptr;
 }
 
+bool Patterns::is_in_row(const Place& place) { return std::exchange(row_of_[&place], kernels_) == kernels_; }
+
 void Patterns::add_copy(const Event& event, Place& place, Node& node) {
   const CopyPrices& prices = prices_.copy(event.route, event.bytes);
   const bool has_price = prices.pinned > Seconds();
@@ -49,7 +51,7 @@ void Patterns::add_copy(const Event& event, Place& place, Node& node) {
   place.boosted_price += prices.boosted;
   if (is_small) {
     ++place.small_copies;
-    if (std::exchange(row_of_[&place], kernels_) == kernels_) node.set(Node::in_row);
+    if (is_in_row(place)) node.set(Node::in_row);
   } else if (place.is_pageable() && place.buffers.size() < most_buffers) {
     // Ranks may have their buffers at the same addresses.
     Bytes& size = place.buffers[event.address + (event.process->index << 52U)];
@@ -77,6 +79,7 @@ void Patterns::add_synchronisation(const Event& event, Place& place, Node& node)
 }
 
 void Patterns::add_memory(const Event& event, Place& place, Node& node) {
+  if (event.kind() == CallKind::free && is_in_row(place)) node.set(Node::in_row);
   if (event.address == 0) return;
   if (event.kind() == CallKind::alloc || event.kind() == CallKind::pin) {
     allocations_[event.address] = &place;
@@ -87,6 +90,8 @@ void Patterns::add_memory(const Event& event, Place& place, Node& node) {
   } else if (const auto allocation = allocations_.extract(event.address)) {
     ++freed_[allocation.mapped()];
     place.earlier = allocation.mapped();
+    const Place*& usual = allocation.mapped()->freed_by;
+    if (usual == nullptr || place.repeats.calls > usual->repeats.calls) usual = &place;
     node.set(Node::repeats);
   }
 }

@@ -23,6 +23,8 @@ class Patterns {
     std::uint32_t place = 0;
   };
 
+  /// Whether no kernel has come since this was last asked of the place.
+  bool is_in_row(const Place& place);
   void add_copy(const Event& event, Place& place, Node& node);
   void add_synchronisation(const Event& event, Place& place, Node& node) const;
   void add_memory(const Event& event, Place& place, Node& node);
@@ -30,7 +32,7 @@ class Patterns {
 
   Graph& graph_;
   Prices& prices_;
-  /// The number of kernels so far, and what it was at each place's last small copy.
+  /// The number of kernels so far, and what it was at each place's last small copy or free.
   std::uint64_t kernels_ = 1;
   std::unordered_map<const Place*, std::uint64_t> row_of_;
   /// The latest call, if it is a copy.
@@ -38,7 +40,7 @@ class Patterns {
   bool is_copy_in_row_ = false;
   /// The latest large copy to the host since the last kernel.
   const Place* download_ = nullptr;
-  std::unordered_map<std::uint64_t, const Place*> allocations_;
+  std::unordered_map<std::uint64_t, Place*> allocations_;
   /// How many of each place's buffers were freed and not allocated again.
   std::unordered_map<const Place*, std::uint64_t> freed_;
   std::unordered_map<std::uint64_t, const Place*> digests_;

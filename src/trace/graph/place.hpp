@@ -86,6 +86,8 @@ struct Place {
   /// For a `free`, a place whose memory it gave back. For bytes that are sent again, where they were sent
   /// first.
   const Place* earlier = nullptr;
+  /// For an allocation, the busiest of the places that gave its memory back.
+  const Place* freed_by = nullptr;
 
   /// For copies: how many were small, and had another stream than the latest kernel.
   std::uint64_t small_copies = 0;

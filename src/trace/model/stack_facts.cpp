@@ -130,6 +130,12 @@ bool is_in_loader(const Stack* stack) {
          });
 }
 
+bool empties_cache(const Stack& stack) {
+  const std::vector<const StackFrame*> way = way_into_framework(stack);
+  return !way.empty() && way.front()->site->function == "empty_cache" &&
+         framework_of_frame(*way.front()) == Framework::pytorch;
+}
+
 bool is_in_interpreter(const Stack* native) {
   if (native == nullptr || native->frames.empty()) return false;
   const std::string_view module = native->frames.back()->file;

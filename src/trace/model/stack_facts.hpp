@@ -29,6 +29,9 @@ std::string operation_of(const Stack* native);
 /// Whether a Python stack is inside the iteration of a data loader.
 bool is_in_loader(const Stack* stack);
 
+/// Whether the program, and not PyTorch itself, calls PyTorch's `empty_cache`.
+bool empties_cache(const Stack& stack);
+
 /// Whether the instruction of a sample belongs to the Python interpreter.
 bool is_in_interpreter(const Stack* native);
 
