@@ -89,19 +89,23 @@ TEST(Advice, PricesAllocationAndPinningWithoutTheKernelsThatFreeWaitsFor) {
   }
 }
 
-TEST(Advice, PricesAllAllocationsAtTheLineThatEmptiesTheCache) {
-  expect_advice("allocation_in_loop at app.py:4", 50,
-                [](SimulatedRun& run, unsigned number, bool mended) {
-                  for (const int line : {1, 2}) {
-                    if (!mended || number == 0) run.allocate(line, CallKind::alloc, line == 1 ? 4096 : 8192);
-                  }
-                  run.launch(3, 1000);
-                  run.library_function = "empty_cache";
-                  for (const unsigned address : {4096U, 8192U}) {
-                    if (!mended || number == 49) run.free(number == 49 ? 5 : 4, CallKind::free, address);
-                  }
-                },
-                {"/env/site-packages/torch/cuda/memory.py"});
+TEST(Advice, PricesTheLinesThatEmptyTheCacheAsOne) {
+  const auto round = [](SimulatedRun& run, unsigned, bool mended) {
+    for (const int line : {10, 20}) {
+      if (!mended) run.allocate(line, CallKind::alloc, 4096);
+      run.launch(line + 1, 1000);
+      if (mended) continue;
+      run.library_function = "empty_cache";
+      // As with expandable segments.
+      if (line == 10) run.synchronise(line + 2);
+      run.free(line + 2, CallKind::free, 4096);
+      run.library_function = "inner";
+    }
+  };
+  const AdviceResult advice = expect_advice("allocation_in_loop at app.py:12", 50, round,
+                                            {"/env/site-packages/torch/cuda/memory.py"});
+  EXPECT_THAT(advice.other_lines, testing::StartsWith("app.py:22 "));
+  EXPECT_THAT(advice.evidence, HasSubstr("back 100 times"));
 }
 
 TEST(Advice, PricesAWaitInEachRoundWhicheverSideIsSlower) {

@@ -101,8 +101,8 @@ TEST_F(Import, AdvisesAgainstTuningOnlyWhereItGoesOn) {
   EXPECT_THAT(trace("--from a.json").err, HasSubstr("torch.backends.cudnn.benchmark = False"));
 }
 
-/// Twenty steps that allocate what is not cached. In those that `frees`, these Python functions, outermost
-/// first, give it back.
+/// Twenty steps that begin with a full cache, and allocate what it lacks. In those that `frees`, these Python
+/// functions, outermost first, give it back.
 std::string freeing_trace(const std::function<bool(int)>& frees, const std::vector<std::string>& functions) {
   Events add;
   int now = 0;
@@ -112,7 +112,7 @@ std::string freeing_trace(const std::function<bool(int)>& frees, const std::vect
   };
   add("python_function", "train.py(1): <module>", 0, 1'000'000);
   for (int step = 0; step < 20; ++step) {
-    if (step == 0 || frees(step - 1)) call_thrice("cudaMalloc");
+    if (step > 0 && frees(step - 1)) call_thrice("cudaMalloc");
     add("cuda_runtime", "cudaLaunchKernel", now + 2, 4, ++number);
     add("kernel", "kernel", now + 7, 300, number);
     now += 320;
@@ -134,10 +134,12 @@ TEST_F(Import, AdvisesAgainstEmptyingTheCacheOnlyWhereTheProgramRepeatsThat) {
   const std::string own = "train.py(50): clean_up";
   const std::string empty = "torch/cuda/memory.py(212): empty_cache";
   const auto often = [](int step) { return step % 2 == 1; };
-  EXPECT_THAT(report(often, {own, empty}), testing::AllOf(HasSubstr("Advice 1: train.py:50 "),
-                                                          HasSubstr("cache 10 times, so that 27 blocks"),
-                                                          testing::Not(HasSubstr("Advice 2"))));
-  const auto has_none = testing::AllOf(HasSubstr("cudaFree"), testing::Not(HasSubstr("allocated again")));
+  EXPECT_THAT(report(often, {own, empty}),
+              testing::AllOf(HasSubstr("Advice 1: train.py:50 "), HasSubstr("back 10 times, and 27 blocks"),
+                             testing::Not(HasSubstr("Advice 2"))));
+  EXPECT_THAT(report(often, {own, "transformers/trainer.py(9): training_step", empty}),
+              HasSubstr("A library calls empty_cache()"));
+  const auto has_none = testing::AllOf(HasSubstr("cudaFree"), testing::Not(HasSubstr("cached memory")));
   EXPECT_THAT(report([](int step) { return step == 9; }, {own, empty}), has_none);
   EXPECT_THAT(report(often, {own, "torch/cuda/graphs.py(170): __enter__", empty}), has_none);
   EXPECT_THAT(report(often, {own, "torch/nn/modules/conv.py(9): forward"}), has_none);

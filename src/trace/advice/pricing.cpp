@@ -7,10 +7,10 @@ namespace ferry::trace {
 namespace {
 
 constexpr std::array gpu_advisers{
-    propose_for_boost,       propose_for_pageable_copies, propose_for_small_copies,
-    propose_for_allocations, propose_for_repeated_data,   propose_for_migrations,
-    propose_for_waits,       propose_for_stream_waits,    propose_for_late_ranks,
-    propose_for_loaders,     propose_for_overlap,         propose_for_launches};
+    propose_for_boost,         propose_for_pageable_copies, propose_for_small_copies, propose_for_allocations,
+    propose_for_emptied_cache, propose_for_repeated_data,   propose_for_migrations,   propose_for_waits,
+    propose_for_stream_waits,  propose_for_late_ranks,      propose_for_loaders,      propose_for_overlap,
+    propose_for_launches};
 
 /// These bound the number of replays.
 constexpr std::size_t most_proposals = 16;

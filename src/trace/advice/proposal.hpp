@@ -100,6 +100,7 @@ void propose_for_boost(const Facts& facts, Proposals& proposals);
 void propose_for_pageable_copies(const Facts& facts, Proposals& proposals);
 void propose_for_small_copies(const Facts& facts, Proposals& proposals);
 void propose_for_allocations(const Facts& facts, Proposals& proposals);
+void propose_for_emptied_cache(const Facts& facts, Proposals& proposals);
 void propose_for_waits(const Facts& facts, Proposals& proposals);
 void propose_for_overlap(const Facts& facts, Proposals& proposals);
 void propose_for_migrations(const Facts& facts, Proposals& proposals);

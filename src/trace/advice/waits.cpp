@@ -76,10 +76,7 @@ Remedy remedy_for_waits(const Facts& facts, const Line& all, const Place& main) 
   const Framework framework = facts.framework_at(main);
   const std::string operation = operation_of(main.native_stack);
   if (copy_of(main) == nullptr && is_convolution(operation)) return no_tuning;
-  const Site* library = library_line(*main.stack);
-  const auto in_library = std::ranges::find(main.stack->frames, library, &StackFrame::site);
-  if (main.stack->is_python && library != nullptr && !framework_of_frame(**in_library))
-    return setting_of_library;
+  if (is_inside_library(*main.stack)) return setting_of_library;
   if (std::ranges::any_of(all.places, fetches)) return fetch_ahead.of(framework);
   for (const std::string_view shaped : {"nonzero", "masked_select", "unique", "index_Tensor"}) {
     if (operation.find(shaped) != std::string::npos && !uploads(&main)) return no_shape_on_host;
@@ -151,7 +148,7 @@ void propose_for_waits(const Facts& facts, Proposals& proposals) {
     std::vector<Line> lines;
     for (const Place* place : loop.places) {
       const bool can_go = place->kind() == CallKind::sync || place->kind() == CallKind::copy;
-      if (!can_go || place->blocking_calls < facts.graph.least_rounds) continue;
+      if (!can_go || place->empties_cache || place->blocking_calls < facts.graph.least_rounds) continue;
       const auto [number, is_new] =
           numbers.try_emplace({place->site(), library_line(*place->stack)}, lines.size());
       if (is_new) lines.emplace_back();

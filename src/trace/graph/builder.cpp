@@ -3,6 +3,7 @@
 #include "boost/records.hpp"
 #include "stream/dpu_records.hpp"
 #include "trace/graph/meetings.hpp"
+#include "trace/model/stack_facts.hpp"
 
 namespace ferry::trace {
 namespace {
@@ -65,6 +66,7 @@ Place& GraphBuilder::place_of(const PlaceKey& key, Interval time) {
   if (place == nullptr) {
     place = &graph_.places.emplace_back(Place{static_cast<std::uint32_t>(graph_.places.size()), key.stack,
                                               key.type, key.route, nullptr, time});
+    place->empties_cache = empties_cache(*key.stack);
     last_process_of_place_.push_back(0);
   }
   place->time = {std::min(place->time.start, time.start), std::max(place->time.end, time.end)};
@@ -207,6 +209,7 @@ void GraphBuilder::push(Node node, Place& place, Bytes bytes, Nanoseconds waited
   place.all += call;
   if (node.has(Node::repeats)) place.repeats += call;
   if (node.has(Node::in_row)) place.in_row += call;
+  if (node.has(Node::refills)) place.refills += call;
   if (node.has(Node::awaits_own_work) || (node.blocks() && !node.has_work())) ++place.blocking_calls;
   if (gap >= shortest_loading) ++place.long_gaps;
   place.usual_host += std::min<Time>(node.host, longest_usual_call);

@@ -40,12 +40,15 @@ struct Node {
     follows_engine = 1U << 4U,
     /// It allocates what was just freed, frees, or sends bytes that were sent before.
     repeats = 1U << 5U,
-    /// A small copy, its wait or a free, that follows another of its place with no kernel between them.
+    /// A small copy that follows another from the same place with no kernel between them, or its wait.
+    /// Or a further call of one `empty_cache`.
     in_row = 1U << 6U,
     /// Tracing goes on here after a break, which takes no time.
     resumes = 1U << 7U,
     /// Its work is the next of `ProcessGraph::collectives`.
     is_collective = 1U << 8U,
+    /// It allocates in place of a block that went when PyTorch's cache was emptied.
+    refills = 1U << 9U,
   };
 
   /// The thread's own work since its last call, and the tracer's on top of that.

@@ -19,6 +19,7 @@ void Patterns::add_call(const Event& event, Place& place, Node& node) {
     }
   }
   if (event.failed) return;
+  if (place.empties_cache) return add_emptying(event, node);
   switch (event.kind()) {
     case CallKind::copy: return add_copy(event, place, node);
     case CallKind::sync: return add_synchronisation(event, place, node);
@@ -39,8 +40,6 @@ void Patterns::add_call(const Event& event, Place& place, Node& node) {
   copy_ = nullptr;
 }
 
-bool Patterns::is_in_row(const Place& place) { return std::exchange(row_of_[&place], kernels_) == kernels_; }
-
 void Patterns::add_copy(const Event& event, Place& place, Node& node) {
   const CopyPrices& prices = prices_.copy(event.route, event.bytes);
   const bool has_price = prices.pinned > Seconds();
@@ -51,7 +50,7 @@ void Patterns::add_copy(const Event& event, Place& place, Node& node) {
   place.boosted_price += prices.boosted;
   if (is_small) {
     ++place.small_copies;
-    if (is_in_row(place)) node.set(Node::in_row);
+    if (std::exchange(row_of_[&place], kernels_) == kernels_) node.set(Node::in_row);
   } else if (place.is_pageable() && place.buffers.size() < most_buffers) {
     // Ranks may have their buffers at the same addresses.
     Bytes& size = place.buffers[event.address + (event.process->index << 52U)];
@@ -78,8 +77,18 @@ void Patterns::add_synchronisation(const Event& event, Place& place, Node& node)
   if (belongs_to_copy || download_ != nullptr) place.copy = belongs_to_copy ? copy_ : download_;
 }
 
+/// It needs no addresses, which a profiler's file lacks, and not the allocations of the blocks that go.
+void Patterns::add_emptying(const Event& event, Node& node) {
+  if (std::exchange(row_of_emptying_, kernels_) == kernels_) node.set(Node::in_row);
+  if (event.kind() == CallKind::free) ++emptied_blocks_;
+  copy_ = nullptr;
+}
+
 void Patterns::add_memory(const Event& event, Place& place, Node& node) {
-  if (event.kind() == CallKind::free && is_in_row(place)) node.set(Node::in_row);
+  if (event.kind() == CallKind::alloc && emptied_blocks_ > 0) {
+    --emptied_blocks_;
+    node.set(Node::refills);
+  }
   if (event.address == 0) return;
   if (event.kind() == CallKind::alloc || event.kind() == CallKind::pin) {
     allocations_[event.address] = &place;
@@ -90,8 +99,6 @@ void Patterns::add_memory(const Event& event, Place& place, Node& node) {
   } else if (const auto allocation = allocations_.extract(event.address)) {
     ++freed_[allocation.mapped()];
     place.earlier = allocation.mapped();
-    const Place*& usual = allocation.mapped()->freed_by;
-    if (usual == nullptr || place.repeats.calls > usual->repeats.calls) usual = &place;
     node.set(Node::repeats);
   }
 }

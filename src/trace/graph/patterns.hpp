@@ -23,24 +23,26 @@ class Patterns {
     std::uint32_t place = 0;
   };
 
-  /// Whether no kernel has come since this was last asked of the place.
-  bool is_in_row(const Place& place);
   void add_copy(const Event& event, Place& place, Node& node);
   void add_synchronisation(const Event& event, Place& place, Node& node) const;
+  void add_emptying(const Event& event, Node& node);
   void add_memory(const Event& event, Place& place, Node& node);
   void end_trip(const Site* site, Trip& trip);
 
   Graph& graph_;
   Prices& prices_;
-  /// The number of kernels so far, and what it was at each place's last small copy or free.
+  /// The number of kernels so far, and what it was at each place's last small copy.
   std::uint64_t kernels_ = 1;
   std::unordered_map<const Place*, std::uint64_t> row_of_;
+  /// The same for PyTorch's `empty_cache`, and how many of the blocks that it freed were not replaced yet.
+  std::uint64_t row_of_emptying_ = 0;
+  std::uint64_t emptied_blocks_ = 0;
   /// The latest call, if it is a copy.
   const Place* copy_ = nullptr;
   bool is_copy_in_row_ = false;
   /// The latest large copy to the host since the last kernel.
   const Place* download_ = nullptr;
-  std::unordered_map<std::uint64_t, Place*> allocations_;
+  std::unordered_map<std::uint64_t, const Place*> allocations_;
   /// How many of each place's buffers were freed and not allocated again.
   std::unordered_map<const Place*, std::uint64_t> freed_;
   std::unordered_map<std::uint64_t, const Place*> digests_;

@@ -66,6 +66,9 @@ struct Place {
   CallSums all;
   CallSums repeats;
   CallSums in_row;
+  CallSums refills;
+  /// Whether the calls are those of the program's `empty_cache` in PyTorch.
+  bool empties_cache = false;
   /// How many of the calls wait for the GPU, or would if it were busy.
   std::uint64_t blocking_calls = 0;
   /// The calls' own time, without the few that took far longer.
@@ -86,8 +89,6 @@ struct Place {
   /// For a `free`, a place whose memory it gave back. For bytes that are sent again, where they were sent
   /// first.
   const Place* earlier = nullptr;
-  /// For an allocation, the busiest of the places that gave its memory back.
-  const Place* freed_by = nullptr;
 
   /// For copies: how many were small, and had another stream than the latest kernel.
   std::uint64_t small_copies = 0;

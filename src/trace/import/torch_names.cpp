@@ -31,6 +31,8 @@ constexpr auto call_kinds = std::to_array<std::pair<std::string_view, CallKind>>
     {"Malloc", CallKind::alloc},
     {"MemCreate", CallKind::alloc},
     {"Free", CallKind::free},
+    {"MemRelease", CallKind::free},
+    {"MemUnmap", CallKind::other},
     {"ModuleLoad", CallKind::load},
     {"GraphInstantiate", CallKind::load},
 });

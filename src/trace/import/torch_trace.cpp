@@ -4,7 +4,6 @@
 #include "formats/input.hpp"
 #include "trace/import/torch_names.hpp"
 #include "trace/import/unlaunched_work.hpp"
-#include "trace/model/stack_facts.hpp"
 
 namespace ferry::trace {
 namespace {
@@ -144,17 +143,6 @@ class RankReader {
     }
   }
 
-  /// The file has no addresses. Each copy is taken to have a buffer of its own, which promises least. What
-  /// `empty_cache` frees is taken to be the latest memory; of other frees, too little is known for advice.
-  void name_memory(Event& event) {
-    const std::uint64_t fresh = rank_.events.size() + 1;
-    if (event.kind() == CallKind::copy) event.address = fresh;
-    if (event.kind() == CallKind::alloc) event.address = allocated_.emplace_back(fresh);
-    if (event.kind() != CallKind::free || allocated_.empty()) return;
-    if (empties_cache(*event.stack)) event.address = allocated_.back();
-    allocated_.pop_back();
-  }
-
   /// It gets a call that takes no time, after the latest one and on its thread, so that edits move both.
   void add(const UnlaunchedWork& unlaunched, Nanoseconds next_call) {
     const Work& work = rank_.work[unlaunched.index];
@@ -211,7 +199,8 @@ class RankReader {
     for (const Work& piece : work) event.bytes += piece.bytes;
     if (!work.empty() && event.kind() != CallKind::graph) event.route = work.front().route;
     name_streams(call, event);
-    name_memory(event);
+    // The file has no addresses. Each copy is taken to have a buffer of its own, which promises least.
+    if (event.kind() == CallKind::copy) event.address = rank_.events.size();
     thread.last_end = call.time.end;
     thread.last_event = rank_.events.size();
     rank_.events.push_back(event);
@@ -223,7 +212,6 @@ class RankReader {
   TorchTrace::Rank& rank_;
   Nanoseconds usual_launch_{};
   std::map<int, Thread> threads_;
-  std::vector<std::uint64_t> allocated_;
   std::map<std::int64_t, StreamName> recorded_on_;
   std::unordered_map<TorchFile::Name, std::optional<CallKind>> kinds_;
   std::unordered_map<TorchFile::Name, const std::string*> kept_;

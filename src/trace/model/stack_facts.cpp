@@ -100,6 +100,11 @@ const Site* library_line(const Stack& stack) {
   return found != own ? (*found)->site : nullptr;
 }
 
+bool is_inside_library(const Stack& stack) {
+  const Site* line = stack.is_python ? library_line(stack) : nullptr;
+  return line != nullptr && !framework_of_frame(**std::ranges::find(stack.frames, line, &StackFrame::site));
+}
+
 std::vector<const StackFrame*> way_into_framework(const Stack& stack) {
   const auto caller = std::ranges::find_if(stack.frames, [&](const StackFrame* frame) {
     return !stack.is_python || frame->is_own ||

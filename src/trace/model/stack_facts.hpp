@@ -19,6 +19,9 @@ std::optional<Framework> framework_of_kernel(std::string_view name);
 /// has the setting to change, counts before the framework itself.
 const Site* library_line(const Stack& stack);
 
+/// Whether that line of a Python stack is not the framework's own.
+bool is_inside_library(const Stack& stack);
+
 /// A Python stack without what goes on inside the framework, or Triton, but with the function that was
 /// called.
 std::vector<const StackFrame*> way_into_framework(const Stack& stack);
