@@ -74,6 +74,18 @@ TEST_F(Races, AreNamedWithTheirLinesAndTheirCause) {
   EXPECT_EQ(run_job(sandbox, "oshrun -n 2 ./program no_fence").out, "0\n0\n");
 }
 
+TEST_F(Races, ASeedRepeatsWhatIsHeldBack) {
+  build("races.c", "--check -O1");
+  const auto held = [&](int seed) {
+    return run_job(sandbox, fmt::format("FERRY_SHMEM_SEED={} oshrun --check -n 2 ./program chance", seed))
+        .out;
+  };
+  const std::string first = held(1);
+  EXPECT_NE(first, "");
+  EXPECT_EQ(held(1), first);
+  EXPECT_NE(held(2), first);
+}
+
 TEST_F(Races, AreFoundWithoutARebuild) {
   build("races.c", "");
   expect_race("reuse", "a quiet is missing", {"shmem_put_nbi(data, source"});

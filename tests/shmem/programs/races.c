@@ -94,6 +94,14 @@ static void old_value(void) {
   shmem_sync_all();
   if (me == 1) printf("%d\n", shmem_atomic_fetch(&flag, me));
 }
+/* Prints the rounds whose get was held back, once that is left to chance. */
+static void chance(void) {
+  for (int round = 0; round < 1500 && me == 0; ++round) {
+    shmem_get_nbi(own, data, 1, 1);
+    if (*(volatile int*)own != 0 && round >= 256) printf("%d ", round);
+    shmem_quiet();
+  }
+}
 static void polls(void) {
   shmem_atomic_inc(&flag, 1 - me);
   shmem_sync_all();
@@ -174,7 +182,8 @@ static const struct {
                  SCENARIO(old_value),       SCENARIO(polls),
                  SCENARIO(ordered_threads), SCENARIO(through_pointers),
                  SCENARIO(many_flags),      SCENARIO(waits_for_a_block),
-                 SCENARIO(system_calls),    SCENARIO(crashes)};
+                 SCENARIO(system_calls),    SCENARIO(crashes),
+                 SCENARIO(chance)};
 
 int main(int argc, char** argv) {
   for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof scenarios[0]; ++i) {
