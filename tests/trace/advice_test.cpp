@@ -90,7 +90,14 @@ TEST(Advice, PricesAllocationAndPinningWithoutTheKernelsThatFreeWaitsFor) {
 }
 
 TEST(Advice, PricesTheLinesThatEmptyTheCacheAsOne) {
-  const auto round = [](SimulatedRun& run, unsigned, bool mended) {
+  const auto round = [](SimulatedRun& run, unsigned number, bool mended) {
+    if (number == 0) {
+      run.library_function = "empty_cache";
+      for (int block = 0; block < 100; ++block) run.free(1, CallKind::free, 1);
+      run.library_function = "inner";
+      for (int block = 0; block < 100; ++block) run.allocate(2, CallKind::alloc, 1);
+      run.launch(3, 10);
+    }
     for (const int line : {10, 20}) {
       if (!mended) run.allocate(line, CallKind::alloc, 4096);
       run.launch(line + 1, 1000);
@@ -105,7 +112,7 @@ TEST(Advice, PricesTheLinesThatEmptyTheCacheAsOne) {
   const AdviceResult advice = expect_advice("allocation_in_loop at app.py:12", 50, round,
                                             {"/env/site-packages/torch/cuda/memory.py"});
   EXPECT_THAT(advice.other_lines, testing::StartsWith("app.py:22 "));
-  EXPECT_THAT(advice.evidence, HasSubstr("back 100 times"));
+  EXPECT_THAT(advice.evidence, HasSubstr("back 100 times together with 1 other line, and 99 blocks"));
 }
 
 TEST(Advice, PricesAWaitInEachRoundWhicheverSideIsSlower) {

@@ -24,21 +24,21 @@ void propose_for_emptied_cache(const Facts& facts, Proposals& proposals) {
   });
   if (lines.empty()) return;
   std::ranges::stable_sort(lines, std::greater(), [](const Line& line) { return line.sum().calls; });
-  Line emptying;
-  for (const Line& line : lines) std::ranges::copy(line.places, std::back_inserter(emptying.places));
+  const Line emptying = joined(lines);
+  // What was allocated before follows an emptying that stays, as when the model is loaded.
+  const Nanoseconds first =
+      std::ranges::min(emptying.places, {}, [](const Place* place) { return place->time.start; })->time.start;
   Line refilling;
   for (const Place& place : facts.graph.places) {
-    if (place.refills.calls > 0) refilling.places.push_back(&place);
+    if (place.refills.calls > 0 && place.time.end > first) refilling.places.push_back(&place);
   }
 
   const CallSums again = refilling.sum(&Place::refills);
   const CallSums frees = emptying.sum();
   Proposal proposal = proposal_at(lines.front(), "allocation_in_loop");
-  proposal.evidence = fmt::format(
-      "gave PyTorch's cached memory back {} times{}, and {} had to be allocated again",
-      count_emptyings(emptying),
-      lines.size() > 1 ? fmt::format(" together with {}", counted(lines.size() - 1, "other line")) : "",
-      counted(again.calls, "block"));
+  proposal.evidence =
+      fmt::format("gave PyTorch's cached memory back {} times{}, and {} had to be allocated again",
+                  count_emptyings(emptying), with_other_lines(lines), counted(again.calls, "block"));
   proposal.remedy = is_inside_library(*proposal.stack) ? setting_that_empties : keep_cache;
   proposal.at_most = frees.gap + frees.host + frees.waited + again.host;
   proposal.edit = [emptying, refilling](Edits& edits) {

@@ -61,6 +61,16 @@ std::vector<const Place*> Facts::waits_of(const Place& copy) const {
   return waits;
 }
 
+Line joined(const std::vector<Line>& lines) {
+  Line all;
+  for (const Line& line : lines) std::ranges::copy(line.places, std::back_inserter(all.places));
+  return all;
+}
+
+std::string with_other_lines(const std::vector<Line>& lines) {
+  return lines.size() > 1 ? fmt::format(" together with {}", counted(lines.size() - 1, "other line")) : "";
+}
+
 Proposal proposal_at(const Line& line, std::string_view kind, Effort effort) {
   const CallSums sums = line.sum();
   return {.kind = kind,

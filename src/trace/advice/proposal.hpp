@@ -82,6 +82,12 @@ struct Facts {
   Framework framework = Framework::cuda;
 };
 
+/// The places of all these lines.
+Line joined(const std::vector<Line>& lines);
+
+/// ` together with 2 other lines`, or nothing for one line.
+std::string with_other_lines(const std::vector<Line>& lines);
+
 /// A proposal about one line's main place.
 Proposal proposal_at(const Line& line, std::string_view kind, Effort effort = Effort::local);
 

@@ -106,19 +106,17 @@ std::vector<const Place*> reads_in(const Facts& facts, const Loop& loop) {
 
 Proposal for_waits(const Facts& facts, const Loop& loop, std::vector<Line> lines) {
   std::ranges::stable_sort(lines, std::greater(), [](const Line& line) { return line.sum().waited; });
-  Line all;
-  for (const Line& line : lines) std::ranges::copy(line.places, std::back_inserter(all.places));
+  const Line all = joined(lines);
   const bool takes_turns = std::ranges::any_of(all.places, fetches);
   Proposal proposal = proposal_at(lines.front(), takes_turns ? "taking_turns" : "synchronise_in_loop",
                                   takes_turns ? Effort::rewrite : Effort::local);
   std::uint64_t times = 0;
   for (const Line& line : lines) times += line.rounds();
   const CallSums sums = all.sum();
-  proposal.evidence = fmt::format(
-      "waited for the GPU {} times{}, for {} in all{}", times,
-      lines.size() > 1 ? fmt::format(" together with {}", counted(lines.size() - 1, "other line")) : "",
-      format_duration((sums.waited + sums.host) / lines.front().main().processes),
-      takes_turns ? ", and the GPU then waited while the host worked on the results" : "");
+  proposal.evidence =
+      fmt::format("waited for the GPU {} times{}, for {} in all{}", times, with_other_lines(lines),
+                  format_duration((sums.waited + sums.host) / lines.front().main().processes),
+                  takes_turns ? ", and the GPU then waited while the host worked on the results" : "");
   proposal.remedy = remedy_for_waits(facts, all, lines.front().main());
   proposal.at_most = sums.waited + sums.host + sums.work;
   proposal.edit = [all, reads = reads_in(facts, loop)](Edits& edits) {

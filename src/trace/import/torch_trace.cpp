@@ -271,11 +271,11 @@ TorchTrace::TorchTrace(const std::filesystem::path& path, CodeOwners owners) {
   if (std::ranges::any_of(ranks_.front()->events, is_rocms))
     run_.notes.push_back({Severity::note, "imported",
                           "ROCm does not say whether host memory is pinned, so all is shown as that."});
-  run_.notes.push_back(
-      {Severity::note, "imported",
-       std::string("torch.profiler's own cost is estimated, not measured. ") +
-           (has_stacks ? "A site is a function's first line, as the profiler gives no other."
-                       : "Sites are operators; record with with_stack=True to get your functions.")});
+  run_.notes.push_back({Severity::note, "imported",
+                        std::string("torch.profiler's own cost is estimated, not measured. ") +
+                            (has_stacks ? "A site is a function's first line, as the profiler gives no other."
+                                        : "Sites are operators; record with with_stack=True to get your "
+                                          "functions, and advice on empty_cache().")});
 }
 
 bool TorchTrace::ran_on(std::string_view host) const {
