@@ -319,6 +319,24 @@ TEST(Advice, PricesALoopThatLaunchesBound) {
   });
 }
 
+TEST(Advice, TakesWaitsOutOfAStepBeforeItAdvisesAGraph) {
+  const auto advice_with = [](int waits_in_step) {
+    SimulatedRun run;
+    for (int step = 0; step < 20; ++step) {
+      for (int i = 0; i < 100; ++i) {
+        run.compute(20);
+        run.launch(1, 6);
+        if (i >= 100 - waits_in_step) run.synchronise(2);
+      }
+      run.launch(3, 3);
+      run.launch(4, 3);
+    }
+    return headlines(run.summary());
+  };
+  EXPECT_THAT(advice_with(1), ElementsAre("launch_bound at app.cu:1"));
+  EXPECT_THAT(advice_with(50), ElementsAre("synchronise_in_loop at app.cu:2", "launch_bound at app.cu:1"));
+}
+
 TEST(Advice, PricesANeedlessWaitBetweenStreams) {
   const AdviceResult advice =
       expect_advice("stream_wait at app.cu:2", 100, [](SimulatedRun& run, unsigned, bool mended) {

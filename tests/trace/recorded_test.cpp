@@ -10,13 +10,17 @@ using testing::HasSubstr;
 
 class Recorded : public TraceTest {
  protected:
-  /// The first piece of advice, whose saving must be within 25% of the real one.
-  AdviceResult expect_advice(const std::string& name, std::string_view kind, double real_saving_ms) const {
+  std::vector<Record> records_of(const std::string& name) const {
     const Traced traced = trace("--from trace-v2/" + name,
                                 "tar xf $SOURCE/tests/data/event-log-v2.tar.xz trace-v2/" + name + ';');
     const ReplayTimes times = read_all<ReplayTimes>(traced.results.records).at(0);
     EXPECT_NEAR(times.replayed / times.measured, 1, 0.001);
-    const AdviceResult advice = read_all<AdviceResult>(traced.results.records).at(0);
+    return traced.results.records;
+  }
+
+  /// The first piece of advice, whose saving must be within 25% of the real one.
+  AdviceResult expect_advice(const std::string& name, std::string_view kind, double real_saving_ms) const {
+    const AdviceResult advice = read_all<AdviceResult>(records_of(name)).at(0);
     EXPECT_EQ(advice.kind, kind);
     EXPECT_NEAR(microseconds(advice.saving) / 1e3 / real_saving_ms, 1, 0.25);
     return advice;
@@ -37,6 +41,27 @@ TEST_F(Recorded, PyTorchsLoadingStreamWaitsForAllKernels) {
 
 TEST_F(Recorded, JaxSleepsUntilEachLossHasArrived) {
   EXPECT_THAT(expect_advice("jax", "synchronise_in_loop", 168).code, HasSubstr("block_until_ready"));
+}
+
+TEST_F(Recorded, JaxsThreadsStageTheWeightsForEachCall) {
+  const std::vector<Record> records = records_of("jax_weights");
+  EXPECT_EQ(read_all<IdleTime>(records).at(0).cause, IdleCause::conversion);
+  const auto advice = read_all<AdviceResult>(records);
+  EXPECT_THAT(advice.at(0).site, testing::EndsWith("jax_checkpoint_eval.py:40"));
+  EXPECT_THAT(advice.at(0).code, HasSubstr("device_put"));
+  Microseconds saving{};
+  for (const AdviceResult& each : advice) saving += each.saving;
+  EXPECT_NEAR(saving.count() / 245e3, 1, 0.25);
+}
+
+TEST_F(Recorded, JaxsThreadsSleepWhilePythonDrawsABatch) {
+  const std::vector<Record> records = records_of("jax_batches");
+  const IdleTime idle = read_all<IdleTime>(records).at(0);
+  EXPECT_EQ(idle.cause, IdleCause::host_work);
+  EXPECT_THAT(idle.site, testing::EndsWith("jax_denoiser.py:41"));
+  EXPECT_THAT(idle.native_code, HasSubstr("standard_normal"));
+  EXPECT_EQ(read_all<AdviceResult>(records).at(0).kind, "starved_loader");
+  EXPECT_EQ(read_all<StepTimes>(records).at(0).steps, 40);
 }
 
 TEST_F(Recorded, OneOfTwoRanksIsLateForBothTracers) {

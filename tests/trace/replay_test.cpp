@@ -117,6 +117,19 @@ TEST(TimeUse, SplitsEachGpusTimeAndGivesIdleTimeItsLineAndCause) {
   EXPECT_NEAR(microseconds(sum), microseconds(gpu_time.idle), 1);
 }
 
+TEST(TimeUse, NamesALibrarysLineOnlyIfItHasMostOfTheTime) {
+  for (const auto& [in_library_us, named] :
+       {std::pair(1000, ""), {9000, "/env/site-packages/numpy/a.py:9 in inner"}}) {
+    SimulatedRun run;
+    for (int i = 0; i < 10; ++i) {
+      run.launch(1, 10);
+      run.compute(in_library_us, 2, "/env/site-packages/numpy/a.py");
+      run.compute(5000, 2);
+    }
+    EXPECT_EQ(read_all<IdleTime>(run.summary().records).at(0).library_line, named);
+  }
+}
+
 TEST(TimeUse, GivesEachGpuItsOwnTimeline) {
   SimulatedRun run;
   for (int i = 0; i < 10; ++i) {

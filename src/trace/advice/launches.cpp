@@ -72,6 +72,8 @@ void propose_for_launches(const Facts& facts, Proposals& proposals) {
     const CallSums with_others = CallSums(sums) += Line{others}.sum();
     Time in_calls = Line{others}.sum().host;
     for (const Place* place : launches.places) in_calls += place->usual_host;
+    // A graph can end at a step's wait, but cannot hold those in the middle of it.
+    const Place* most_waits = std::ranges::max(loop.places, {}, &Place::blocking_calls);
     proposals.push_back({.kind = "launch_bound",
                          .effort = Effort::whole_step,
                          .stack = most.stack,
@@ -82,6 +84,7 @@ void propose_for_launches(const Facts& facts, Proposals& proposals) {
                              format_duration(sums.mean(with_others.short_gap + in_calls))),
                          .remedy = one_launch.of(facts.framework_at(most)),
                          .at_most = with_others.short_gap + with_others.host,
+                         .obstacle = most_waits->blocking_calls >= 2 * steps ? most_waits : nullptr,
                          .edit = [launches, others, host_left](Edits& edits) {
                            for (const Place* place : launches.places) {
                              Change& change = edits.of(*place);

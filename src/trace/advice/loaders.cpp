@@ -48,6 +48,14 @@ const Site* line_in_loop(const Stack& sample, const Place& next) {
   return sample.site;
 }
 
+/// Itself, or by handing it to a library's thread.
+bool starts_upload(const Place& place, const Loop& loop) {
+  if (place.is_call) return place.engine == Engine::upload;
+  return place.kind() != CallKind::sync && std::ranges::any_of(loop.places, [&](const Place* other) {
+           return other->engine == Engine::upload && other->stack == place.stack;
+         });
+}
+
 void add_gaps(const Place& place, bool precedes_upload, std::map<const Site*, Loading>& lines) {
   Time sampled{};
   for (const auto& [activity, spent] : place.activities) sampled += spent.all;
@@ -126,7 +134,7 @@ Proposal for_loading(const Loop& loop, const Site* site, const Loading& loading)
 void propose_for_loaders(const Facts& facts, Proposals& proposals) {
   for (const Loop& loop : facts.loops) {
     std::map<const Site*, Loading> lines;
-    for (const Place* place : loop.places) add_gaps(*place, place->engine == Engine::upload, lines);
+    for (const Place* place : loop.places) add_gaps(*place, starts_upload(*place, loop), lines);
     if (std::ranges::any_of(lines, [](const auto& line) { return line.second.is_loader; }))
       std::erase_if(lines, [](const auto& line) { return !line.second.is_loader; });
     for (const auto& [site, loading] : lines) {

@@ -68,7 +68,7 @@ void propose_for_overlap(const Facts& facts, Proposals& proposals) {
     Proposal proposal = proposal_at({{&main}}, "copy_overlap", Effort::rewrite);
     proposal.evidence =
         fmt::format("copied {} in turn with {} of kernels, over {} rounds", format_volume(copies.sum().bytes),
-                    format_duration(kernels), main.rounds());
+                    format_duration(kernels), std::min(main.rounds(), loop.first_of_step->rounds()));
     proposal.remedy =
         2 * main.copies_on_own_stream > main.all.calls && facts.framework_at(main) != Framework::jax
             ? has_stream

@@ -50,12 +50,11 @@ struct InsideCall {
   std::vector<std::pair<const Place*, float>> shares_of_gaps;
 
   InsideCall(const Facts& facts, const Line& line) {
-    const auto is_inside = [&](const HostActivity& activity) {
-      return !activity.is_asleep && activity.python != nullptr &&
-             std::ranges::find(line.places, activity.python, &Place::stack) != line.places.end();
-    };
     for (const Place& place : facts.graph.places) {
-      const double share = place.share_of_gaps(is_inside);
+      const double share = place.share_of_gaps([&](const HostActivity& activity) {
+        return !activity.is_asleep &&
+               std::ranges::find(line.places, place.python_of(activity), &Place::stack) != line.places.end();
+      });
       if (share == 0) continue;
       time += share * (place.all.gap - (place.all.short_gap / 2));
       shares_of_gaps.emplace_back(&place, share);

@@ -95,13 +95,24 @@ class Pricing {
       if (proposal->effort == Effort::none) break;  // It comes first, whatever others save.
     }
     if (best == open_.end()) return false;
-    Proposal chosen = std::move(*best);
-    open_.erase(best);
-    leave_out_lines(chosen, best_saving);
-    chosen.edit(priced_.edits);
-    priced_.remaining -= best_saving;
-    priced_.advice.push_back(result_of(chosen, best_saving));
+    const auto first = std::ranges::find_if(open_, [&](const Proposal& other) {
+      return std::ranges::count(joined(other.lines).places, best->obstacle) > 0;
+    });
+    const Time first_saving = first != open_.end() ? saving_of(*first) : Time();
+    if (first_saving > Time())
+      take(first, first_saving);
+    else
+      take(best, best_saving);
     return true;
+  }
+
+  void take(Proposals::iterator proposal, Time saving) {
+    Proposal chosen = std::move(*proposal);
+    open_.erase(proposal);
+    leave_out_lines(chosen, saving);
+    chosen.edit(priced_.edits);
+    priced_.remaining -= saving;
+    priced_.advice.push_back(result_of(chosen, saving));
   }
 
   /// Those that the saving does not need, the least likely first.

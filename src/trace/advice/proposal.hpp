@@ -57,6 +57,8 @@ struct Proposal {
   Remedy remedy;
   /// More than it could save, summed over the processes. It spares the replay for what cannot matter.
   Time at_most{};
+  /// A wait that stands in the edit's way. Advice that takes it out comes first, even if it saves little.
+  const Place* obstacle = nullptr;
   /// Returns false if the edit does not apply after those that were made.
   std::function<bool(Edits&)> edit;
 

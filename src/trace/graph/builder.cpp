@@ -16,6 +16,7 @@ constexpr Nanoseconds first_call = std::chrono::microseconds(100);
 
 /// What stands for the nodes that are no calls.
 const CallType silent_wait{.name = "(sleep)", .kind = CallKind::sync};
+const CallType hand_over{.name = "(hand-over)"};
 const CallType tracing_switch{.name = "(tracing)"};
 const Site end_of_trace{.place = "(end of the traced part)"};
 const Stack no_stack{.site = &end_of_trace};
@@ -66,6 +67,7 @@ Place& GraphBuilder::place_of(const PlaceKey& key, Interval time) {
   if (place == nullptr) {
     place = &graph_.places.emplace_back(Place{static_cast<std::uint32_t>(graph_.places.size()), key.stack,
                                               key.type, key.route, nullptr, time});
+    place->is_call = key.type != &silent_wait && key.type != &hand_over;
     place->empties_cache = empties_cache(*key.stack);
     last_process_of_place_.push_back(0);
   }
@@ -94,15 +96,35 @@ void GraphBuilder::add(const Event& event) {
     return add_call(started, process_of(event.process, started.time.start));
   }
   OpenProcess& process = process_of(event.process, event.time.start);
-  if (auto wait = process.threads.silent_wait_before(event)) {
-    Place& place = place_of({wait->stack != nullptr ? wait->stack : event.stack, &silent_wait}, wait->time);
-    const Interval gap = process.threads.begin_call(event.thread, wait->time.start, {}, wait->node);
-    add_samples(event.gap.samples, gap, process, place);
-    process.patterns.add_call({.type = &silent_wait, .site = place.site()}, place, wait->node);
-    process.threads.end_call(event.thread, wait->time.end);
-    push(wait->node, place, {}, wait->time.length(), process.graph);
-  }
+  if (!add_silent_wait(event, process)) add_hand_over(event, process);
   add_call(event, process);
+}
+
+bool GraphBuilder::add_silent_wait(const Event& next, OpenProcess& process) {
+  auto wait = process.threads.silent_wait_before(next);
+  if (!wait) return false;
+  Place& place = place_of({wait->stack != nullptr ? wait->stack : next.stack, &silent_wait}, wait->time);
+  const Interval gap = process.threads.begin_call(next.thread, wait->time.start, {}, wait->node);
+  add_samples(next.gap.samples, gap, process, place);
+  process.patterns.add_call({.type = &silent_wait, .site = place.site()}, place, wait->node);
+  process.threads.end_call(next.thread, wait->time.end);
+  push(wait->node, place, {}, wait->time.length(), process.graph);
+  return true;
+}
+
+void GraphBuilder::add_hand_over(const Event& next, OpenProcess& process) {
+  const auto found = process.threads.hand_over_before(next);
+  if (!found || !next.employer) return;
+  const Event event{.process = next.process,
+                    .thread = next.employer->thread,
+                    .type = &hand_over,
+                    .site = next.site,
+                    .time = {found->time, found->time},
+                    .stack = next.stack,
+                    .gap = found->gap};
+  add_silent_wait(event, process);
+  add_call(event, process);
+  process.threads.end_hand_over(event.thread, *found);
 }
 
 void GraphBuilder::add_switch(const TracingSwitch& change) {

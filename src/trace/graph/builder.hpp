@@ -47,6 +47,9 @@ class GraphBuilder final : public EventSink {
   OpenProcess& process_of(const TracedProcess* process, Nanoseconds start);
   void end_process();
   Place& place_of(const PlaceKey& key, Interval time);
+  /// Each adds what no call shows before `next`, if there was that.
+  bool add_silent_wait(const Event& next, OpenProcess& process);
+  void add_hand_over(const Event& next, OpenProcess& process);
   void add_call(const Event& event, OpenProcess& process);
   Nanoseconds add_work(const Event& event, OpenProcess& process, Place& place, Node& node);
   static void add_samples(std::span<const HostSample> samples, Interval gap, OpenProcess& process,

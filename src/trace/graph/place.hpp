@@ -62,6 +62,8 @@ struct Place {
   /// From the first call to the last.
   Interval time;
   std::size_t processes = 0;
+  /// Otherwise it is a sleep or a hand-over between threads, and found only in the rounds that show it.
+  bool is_call = true;
 
   CallSums all;
   CallSums repeats;
@@ -113,6 +115,13 @@ struct Place {
   bool runs_kernels() const { return computes(engine); }
   bool orders_streams() const { return kind() == CallKind::event_record || kind() == CallKind::event_wait; }
   bool is_small_copy() const { return 2 * small_copies > all.calls; }
+
+  /// The Python call in which that happened. A library's own thread has none, but works on its copies for
+  /// theirs.
+  const Stack* python_of(const HostActivity& activity) const {
+    const bool serves_copy = stack->is_python && (kind() == CallKind::copy || orders_streams());
+    return activity.python == nullptr && serves_copy ? stack : activity.python;
+  }
 
   /// The share of the sampled time in its gaps that `matches` a `HostActivity`.
   double share_of_gaps(auto matches) const {

@@ -36,7 +36,9 @@ std::uint64_t count_batches(const Loop& loop) {
 /// The weightiest that are not rarer than the loader's batches.
 Rhythms rhythms_of(const Loop& loop) {
   std::map<std::uint64_t, Rhythm> by_rounds;
+  const bool has_calls = std::ranges::any_of(loop.places, &Place::is_call);
   for (const Place* place : loop.places) {
+    if (has_calls && !place->is_call) continue;
     Rhythm& rhythm =
         by_rounds.try_emplace(place->rounds(), Rhythm{.first = place, .time = place->time}).first->second;
     rhythm.weight += place->time.length();

@@ -1,5 +1,7 @@
 #include "trace/graph/thread_order.hpp"
 
+#include <numeric>
+
 namespace ferry::trace {
 namespace {
 
@@ -33,9 +35,10 @@ Ending ThreadOrder::latest_other(const Thread& own, Nanoseconds time) const {
 }
 
 std::optional<ThreadOrder::SilentWait> ThreadOrder::silent_wait_before(const Event& event) {
-  const Nanoseconds asleep = event.gap.asleep.value_or(Nanoseconds());
-  if (asleep < shortest_sleep) return std::nullopt;
+  if (event.gap.asleep < shortest_sleep) return std::nullopt;
   Thread& thread = thread_of(event.thread);
+  const Nanoseconds asleep = thread.rest_of(event.gap.asleep.value_or(Nanoseconds()));
+  if (asleep < shortest_sleep) return std::nullopt;
   const Interval gap{thread.latest.time, event.time.start};
   const Ending work = thread.latest.exists() ? devices_.drained_in(gap) : Ending();
   if (!work.exists()) return std::nullopt;
@@ -58,6 +61,35 @@ std::optional<ThreadOrder::SilentWait> ThreadOrder::silent_wait_before(const Eve
                     sample != nullptr ? sample->python : nullptr};
 }
 
+std::optional<ThreadOrder::HandOver> ThreadOrder::hand_over_before(const Event& event) {
+  if (!event.employer) return std::nullopt;
+  const Thread& own = thread_of(event.thread);
+  const Nanoseconds woken =
+      own.latest.exists() ? own.latest.time + event.gap.asleep.value_or(Nanoseconds()) : event.time.start;
+  const Nanoseconds quiet_since = std::max(latest_other(own, event.time.start).time, own.latest.time);
+  const std::span<const HostSample> samples = event.employer->gap.samples;
+  // The employer's last stretch of work before then, newest first.
+  const auto newest =
+      std::make_reverse_iterator(std::ranges::upper_bound(samples, woken, {}, &HostSample::time));
+  const auto last = std::ranges::find(newest, samples.rend(), false, &HostSample::is_asleep);
+  if (last == samples.rend() || last->time <= quiet_since || woken > event.time.start) return std::nullopt;
+  const Thread& employer = thread_of(event.employer->thread);
+  if (employer.latest.time > last->time) return std::nullopt;
+  const Nanoseconds start = std::max(employer.latest.time, process_.active.start);
+  const auto before = std::ranges::find_if(last, samples.rend(), [&](const HostSample& sample) {
+    return sample.is_asleep || sample.time <= start;
+  });
+  const Nanoseconds still_asleep = before != samples.rend() ? std::max(before->time, start) : start;
+  const Nanoseconds asleep = std::midpoint(still_asleep.count(), before[-1].time.count()) * 1ns - start;
+  return HandOver{woken,
+                  {.asleep = std::min(employer.slept + asleep, event.employer->gap.asleep.value_or(asleep)),
+                   .samples = samples}};
+}
+
+void ThreadOrder::end_hand_over(int employer, const HandOver& hand_over) {
+  thread_of(employer).slept = hand_over.gap.asleep.value_or(Nanoseconds());
+}
+
 Interval ThreadOrder::begin_call(int id, Nanoseconds start, const Gap& gap, Node& node) {
   Thread& thread = thread_of(id);
   node.thread = thread.index;
@@ -68,7 +100,8 @@ Interval ThreadOrder::begin_call(int id, Nanoseconds start, const Gap& gap, Node
   const Ending other = length >= shortest_sleep && !has_woken ? latest_other(thread, start) : Ending();
   // Where the trace does not tell, a thread is taken to have slept for as long as others made calls.
   const Nanoseconds meanwhile = other.time - last_end;
-  const Nanoseconds asleep = thread.latest.exists() ? gap.asleep.value_or(meanwhile) : meanwhile;
+  const Nanoseconds asleep = thread.latest.exists() && gap.asleep ? thread.rest_of(*gap.asleep) : meanwhile;
+  if (gap.asleep) thread.slept = {};
   if (meanwhile > Nanoseconds() && 2 * asleep >= meanwhile)
     node.handed_over_by = other.seen_from(process_.nodes.size());
 

@@ -20,6 +20,17 @@ class ThreadOrder {
   /// The wait before this call, if there was one. It must be ended like a call before this one is begun.
   std::optional<SilentWait> silent_wait_before(const Event& event);
 
+  /// A library's thread may sleep until Python hands it work, which no traced call shows. JAX uploads so.
+  struct HandOver {
+    Nanoseconds time{};
+    /// Of the employer, until then.
+    Gap gap;
+  };
+  /// The hand-over before this call, if the employer worked on the way to it. It must be added like a call of
+  /// the employer's, and then ended.
+  std::optional<HandOver> hand_over_before(const Event& event);
+  void end_hand_over(int employer, const HandOver& hand_over);
+
   /// Fills in the start of the process's next node. Returns the time since what it follows.
   Interval begin_call(int id, Nanoseconds start, const Gap& gap, Node& node);
   void end_call(int id, Nanoseconds end);
@@ -32,6 +43,10 @@ class ThreadOrder {
     Ending earlier;
     /// Whether the sleep before its next call has been explained by a silent wait.
     bool has_woken = false;
+    /// How much of that sleep lay before a hand-over.
+    Nanoseconds slept{};
+
+    Nanoseconds rest_of(Nanoseconds asleep) const { return std::max(asleep - slept, Nanoseconds()); }
   };
 
   Thread& thread_of(int id);

@@ -25,6 +25,8 @@ struct ThreadCalls {
   /// What is known so far of the time before its next call.
   Gap gap;
   std::vector<HostSample> samples;
+  /// Whether a sample has shown that.
+  bool runs_python = false;
 
   bool advance() {
     call = file.next();
@@ -137,7 +139,20 @@ class ProcessReader {
       thread->second->samples.push_back(
           {interval(sample_->time, 0).start, files_.definitions.stack(sample_->python_stack),
            files_.definitions.stack(sample_->native_stack), sample_->is_asleep != 0});
+      if (sample_->python_stack == 0) continue;
+      thread->second->runs_python = true;
+      if (python_thread_ == nullptr) python_thread_ = thread->second;
     }
+  }
+
+  /// The agent gives a library's thread the line of the Python thread that made a call last.
+  std::optional<Employer> employer_of(const ThreadCalls& thread) {
+    if (thread.runs_python) python_thread_ = &thread;
+    if (thread.runs_python || python_thread_ == nullptr) return std::nullopt;
+    const layout::Call* next = python_thread_->call;
+    const bool has_slept = next != nullptr && next->role == layout::Role::pause;
+    return Employer{python_thread_->thread,
+                    {.asleep = duration_of(has_slept ? next->bytes : 0), .samples = python_thread_->samples}};
   }
 
   void add_entry(ThreadCalls& thread) {
@@ -153,7 +168,8 @@ class ProcessReader {
     } else {
       add_call(entry, thread.thread,
                {thread.gap.overhead + Nanoseconds(entry.overhead), thread.gap.asleep.value_or(Nanoseconds()),
-                thread.samples});
+                thread.samples},
+               employer_of(thread));
       thread.gap = {};
       thread.samples.clear();
     }
@@ -170,7 +186,8 @@ class ProcessReader {
     if (call.stream.number != 0) event.stream->number = call.stream.number;
   }
 
-  void add_call(const layout::Call& call, int thread, const Gap& gap) {
+  void add_call(const layout::Call& call, int thread, const Gap& gap,
+                const std::optional<Employer>& employer = {}) {
     const Definitions& definitions = files_.definitions;
     const CallType* type = definitions.type(call.type);
     const Stack* stack = definitions.stack(call.site, *type);
@@ -188,7 +205,8 @@ class ProcessReader {
                 .unfinished = call.end == 0,
                 .stack = stack,
                 .native_stack = definitions.native_stack(call.site),
-                .gap = gap};
+                .gap = gap,
+                .employer = employer};
     name_stream(call, event);
     join_work(call, event);
     if (event.kind() == CallKind::alloc && event.route.destination.kind == MemoryKind::managed) {
@@ -240,6 +258,7 @@ class ProcessReader {
   EntryFile<layout::Sample> samples_;
   const layout::Sample* sample_;
   std::unordered_map<int, ThreadCalls*> threads_;
+  const ThreadCalls* python_thread_ = nullptr;
   std::vector<Work> work_;
   /// The end of the latest call.
   std::int64_t latest_ = 0;

@@ -104,6 +104,13 @@ struct Gap {
   std::span<const HostSample> samples;
 };
 
+/// The thread whose Python code a library's thread works for.
+struct Employer {
+  int thread = 0;
+  /// Since its last call: the samples so far, and all its sleep until its next.
+  Gap gap;
+};
+
 /// Equal types, sites and ranges are one object each, so their addresses identify them.
 struct Event {
   const TracedProcess* process = nullptr;
@@ -132,6 +139,7 @@ struct Event {
   const Stack* native_stack = nullptr;
   std::optional<StreamName> stream;
   Gap gap;
+  std::optional<Employer> employer;
 
   CallKind kind() const { return type->kind; }
 

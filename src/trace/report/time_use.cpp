@@ -45,8 +45,8 @@ class IdleSums {
     if (time <= Time()) return;
     Sums& sums = lines_[{stack.site, cause}];
     sums.time += time;
-    if (const Site* library = library_line(stack))
-      sums.libraries[library->place + " in " + library->function] += time;
+    const Site* library = library_line(stack);
+    sums.libraries[library != nullptr ? library->place + " in " + library->function : ""] += time;
     if (native == nullptr || native->frames.empty() || is_in_interpreter(native)) return;
     const StackFrame& frame = *native->frames.back();
     const std::string module = frame.file.substr(frame.file.rfind('/') + 1);
@@ -66,7 +66,7 @@ class IdleSums {
       const bool is_own_native = activity.native != nullptr && !place.stack->is_python &&
                                  std::ranges::any_of(activity.native->frames, &StackFrame::is_own);
       const Stack* stack = is_own_native ? activity.native : activity.python;
-      add(stack != nullptr ? *stack : *place.stack, cause_of(activity),
+      add(stack != nullptr ? *stack : *place.stack, cause_of(place, activity),
           time * ((has_idle ? spent.idle : spent.all) / sampled), activity.native);
     }
   }
@@ -98,10 +98,10 @@ class IdleSums {
     std::map<std::string, Time> native_code;
   };
 
-  IdleCause cause_of(const HostActivity& activity) const {
+  IdleCause cause_of(const Place& place, const HostActivity& activity) const {
     if (is_in_loader(activity.python)) return IdleCause::loader;
     if (activity.is_asleep) return IdleCause::sleeping;
-    if (activity.python != nullptr && std::ranges::find(uploads_, activity.python) != uploads_.end())
+    if (std::ranges::find(uploads_, place.python_of(activity)) != uploads_.end())
       return IdleCause::conversion;
     return is_in_interpreter(activity.native) ? IdleCause::interpreter : IdleCause::host_work;
   }
