@@ -349,13 +349,15 @@ TEST(Compare, AQuickerTraceOfABrokenProgramFails) {
 }
 
 TEST(Compare, ATracedWindowCountsHoweverLongTheRunIs) {
-  const auto window = [](double milliseconds) {
+  const auto window = [](double milliseconds, const char* metric = "traced_us") {
     Results trace = copy_and_wait(60'000, 5, 2, true);
-    trace.records[0].metrics.set("traced_us", 1e3 * milliseconds);
+    trace.records[0].metrics.set(metric, 1e3 * milliseconds);
     return trace;
   };
   EXPECT_TRUE(is_worse(compare(window(100), window(174), 0.05)));
   EXPECT_FALSE(is_worse(compare(window(100), window(110), 0.05)));
+  EXPECT_TRUE(is_worse(compare(window(3000, "active_us"), window(5000, "active_us"), 0.05)));
+  EXPECT_FALSE(is_worse(compare(copy_and_wait(60'000, 5, 2, true), window(5000, "active_us"), 0.05)));
 }
 
 TEST(Compare, ResultsWithNothingInCommonDoNotPass) {

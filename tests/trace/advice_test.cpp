@@ -319,6 +319,20 @@ TEST(Advice, PricesALoopThatLaunchesBound) {
   });
 }
 
+TEST(Advice, PricesALibrarysWorkBetweenItsLaunchesAsPartOfAGraph) {
+  const auto step = [](SimulatedRun& run, unsigned, bool mended) {
+    run.compute(800, 2);
+    for (int i = 0; i < (mended ? 1 : 20); ++i) {
+      if (i % 10 == 1) run.compute(700, 1);
+      run.compute(12);
+      run.launch(1, mended ? 60 : 3);
+    }
+    run.launch(3, 3);
+    run.launch(4, 3);
+  };
+  expect_advice("launch_bound at app.py:1", 50, step, {in_torch});
+}
+
 TEST(Advice, TakesWaitsOutOfAStepBeforeItAdvisesAGraph) {
   const auto advice_with = [](int waits_in_step) {
     SimulatedRun run;

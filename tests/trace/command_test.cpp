@@ -131,6 +131,7 @@ TEST_F(Command, ReadsAllOfAnEventLogOfVersionOne) {
     std::erase_if(records, [](const Record& record) {
       return record.name != record_name::trace && !record.metrics.contains(trace_key::calls);
     });
+    records.at(0).metrics.set(trace_key::active_time.name, 0);
     return records;
   };
   EXPECT_EQ(table_in(traced.results.records),

@@ -141,6 +141,16 @@ TEST(TimeUse, GivesEachGpuItsOwnTimeline) {
   EXPECT_NEAR(microseconds(gpus.at(1).idle), 7500, 10);
 }
 
+TEST(ActiveTime, LeavesOutWhatComesBeforeCudasStart) {
+  SimulatedRun run;
+  run.compute(10e6);
+  for (int i = 0; i < 10; ++i) run.launch(1, 1000);
+  run.synchronise(2);
+  const TraceTotals totals = read_all<TraceTotals>(run.summary().records).at(0);
+  EXPECT_GT(totals.run_time, Seconds(10));
+  EXPECT_NEAR(totals.active_time.value_or(Microseconds()).count(), 10'000, 10);
+}
+
 TEST(TypicalStep, IsFoundAroundAnInnerLoopAndDrawnAsItIsAndAsItWouldBe) {
   SimulatedRun run({}, {"/env/site-packages/torch/<b>.py"});
   train(run);

@@ -1,5 +1,6 @@
 // Loops whose kernels are over sooner than the host can launch them.
 #include <ranges>
+#include <set>
 
 #include "trace/advice/proposal.hpp"
 
@@ -49,6 +50,19 @@ const Site* covering_line(const Line& launches) {
   return busiest.site();
 }
 
+/// The share of each place's gaps that a library spends within the Python calls that a graph captures.
+std::map<const Place*, float> captured_gaps(const Loop& loop, const Line& launches) {
+  std::set<const Stack*> captured;
+  for (const Place* place : launches.places) captured.insert(place->stack);
+  std::map<const Place*, float> shares;
+  for (const Place* place : loop.places) {
+    shares[place] = static_cast<float>(place->share_of_gaps([&](const HostActivity& activity) {
+      return !activity.is_asleep && captured.contains(activity.python);
+    }));
+  }
+  return shares;
+}
+
 }  // namespace
 
 void propose_for_launches(const Facts& facts, Proposals& proposals) {
@@ -74,27 +88,29 @@ void propose_for_launches(const Facts& facts, Proposals& proposals) {
     for (const Place* place : launches.places) in_calls += place->usual_host;
     // A graph can end at a step's wait, but cannot hold those in the middle of it.
     const Place* most_waits = std::ranges::max(loop.places, {}, &Place::blocking_calls);
-    proposals.push_back({.kind = "launch_bound",
-                         .effort = Effort::whole_step,
-                         .stack = most.stack,
-                         .site = covering_line(launches),
-                         .evidence = fmt::format(
-                             "launched {} of {} on average, while the host needed {} for each, with tracing",
-                             counted(sums.calls, "kernel"), format_duration(sums.mean(sums.work)),
-                             format_duration(sums.mean(with_others.short_gap + in_calls))),
-                         .remedy = one_launch.of(facts.framework_at(most)),
-                         .at_most = with_others.short_gap + with_others.host,
-                         .obstacle = most_waits->blocking_calls >= 2 * steps ? most_waits : nullptr,
-                         .edit = [launches, others, host_left](Edits& edits) {
-                           for (const Place* place : launches.places) {
-                             Change& change = edits.of(*place);
-                             change.is_in_graph = true;
-                             change.gap_dropped = longest_way_to_a_call;
-                             change.host_left = host_left;
-                           }
-                           for (const Place* place : others) remove_calls(*place, edits);
-                           return true;
-                         }});
+    proposals.push_back(
+        {.kind = "launch_bound",
+         .effort = Effort::whole_step,
+         .stack = most.stack,
+         .site = covering_line(launches),
+         .evidence =
+             fmt::format("launched {} of {} on average, while the host needed {} for each, with tracing",
+                         counted(sums.calls, "kernel"), format_duration(sums.mean(sums.work)),
+                         format_duration(sums.mean(with_others.short_gap + in_calls))),
+         .remedy = one_launch.of(facts.framework_at(most)),
+         .at_most = with_others.gap + with_others.host,
+         .obstacle = most_waits->blocking_calls >= 2 * steps ? most_waits : nullptr,
+         .edit = [launches, others, host_left, gaps = captured_gaps(loop, launches)](Edits& edits) {
+           for (const Place* place : launches.places) {
+             Change& change = edits.of(*place);
+             change.is_in_graph = true;
+             change.gap_dropped = longest_way_to_a_call;
+             change.host_left = host_left;
+           }
+           for (const Place* place : others) remove_calls(*place, edits);
+           for (const auto& [place, share] : gaps) edits.of(*place).gap_captured = share;
+           return true;
+         }});
   }
 }
 

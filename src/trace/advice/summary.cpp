@@ -106,6 +106,8 @@ void TraceSummary::add_findings(const TracedRun& run, bool has_device_work,
 void TraceSummary::finish(const TracedRun& run, Results& results) {
   end_process();
   const Interval traced = traced_.value_or(Interval());
+  const Graph& graph = graph_.finish(run);
+  const bool has_active_time = (uses_gpu_ || graph.has_device_work()) && !run.is_limited && !run.is_imported;
   results.records.push_back(to_record(TraceTotals{
       .run_time = std::max<Seconds>(run.duration, traced.end),
       .processes = processes_,
@@ -113,9 +115,10 @@ void TraceSummary::finish(const TracedRun& run, Results& results) {
       .lost_calls = run.lost_calls,
       .lost_work = run.lost_work,
       .is_cut_short = !cut_short_.empty(),
-      .traced_time = run.is_limited ? std::optional<Microseconds>(Seconds(traced.length())) : std::nullopt}));
+      .traced_time = run.is_limited ? std::optional<Microseconds>(Seconds(traced.length())) : std::nullopt,
+      .active_time =
+          has_active_time ? std::optional<Microseconds>(graph.traced() * graph.overlap) : std::nullopt}));
   std::ranges::move(table_.records(), std::back_inserter(results.records));
-  const Graph& graph = graph_.finish(run);
   std::ranges::move(replay_report(graph, prices_, run.tracer_cost.value_or(TracerCost())),
                     std::back_inserter(results.records));
   std::ranges::move(advice_.records(), std::back_inserter(results.records));

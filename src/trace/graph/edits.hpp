@@ -39,6 +39,8 @@ struct Change {
   Lag gap_dropped{};
   Lag host_left{};
   Lag work_left{};
+  /// The share of the gap's rest that goes too, as a library's work for the calls in a graph.
+  float gap_captured = 0;
 
   /// Boost does nothing for a copy that is pinned.
   float copy_scale() const { return is_pinned ? 1 : boost_scale; }

@@ -11,6 +11,8 @@ constexpr Time long_ago(-1e15);
 constexpr Lag pinned_call = std::chrono::microseconds(4);
 /// A longer one loads or compiles code, which a graph has to do too.
 constexpr Lag longest_plain_launch = std::chrono::microseconds(500);
+/// The same for a library's work between two calls.
+constexpr Lag longest_captured_work = std::chrono::milliseconds(1);
 
 /// Replays one process, as far as the next collective at a time.
 class ProcessReplay {
@@ -79,6 +81,7 @@ class ProcessReplay {
     const Time to_workers = gap * change.gap_to_workers;
     gap *= change.gap_kept;
     if (is_dropped_) gap = std::max<Time>(gap - change.gap_dropped, {});
+    if (is_dropped_) gap -= std::min<Time>(gap * change.gap_captured, longest_captured_work);
     if (edits_.keeps_overhead) gap += node.overhead;
     times_.ready = node.has(Node::resumes) ? end_ : threads_[node.thread];
     if (is_handed_over) times_.ready = std::max(times_.ready + node.gap, back(node.handed_over_by).call);

@@ -28,7 +28,7 @@ std::vector<RecordKind> record_kinds() {
   using namespace trace_key;
   return {{.name = record_name::trace,
            .rates_machine = never,
-           .totals = {run_time, traced_time, processes, all_calls, lost_calls, lost_work},
+           .totals = {run_time, traced_time, active_time, processes, all_calls, lost_calls, lost_work},
            // One run that crashed must show in a pool.
            .maxima = {cut_short, exit_status}},
           {.name = record_name::advice, .headline_metrics = no_figures},

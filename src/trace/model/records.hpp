@@ -67,6 +67,7 @@ inline constexpr Metric<Microseconds> latency_p99{"latency_p99_us"};
 // Metrics of the run.
 inline constexpr Metric<Microseconds> run_time{"run_us"};
 inline constexpr Metric<Microseconds> traced_time{"traced_us"};
+inline constexpr Metric<Microseconds> active_time{"active_us"};
 inline constexpr Metric<std::size_t> processes{"n_processes"};
 inline constexpr Metric<std::size_t> all_calls{"n_calls"};
 inline constexpr Metric<std::size_t> lost_calls{"n_lost_calls"};
@@ -93,6 +94,8 @@ struct TraceTotals {
   bool is_cut_short = false;
   /// If only a part of the run was traced.
   std::optional<Microseconds> traced_time;
+  /// Otherwise, for a program that uses a GPU: from CUDA's start on, so that imports do not hide a change.
+  std::optional<Microseconds> active_time;
   std::optional<int> exit_status;
 
   static void fields(auto& self, auto& list) {
@@ -104,6 +107,7 @@ struct TraceTotals {
     list(trace_key::lost_work, self.lost_work);
     list(trace_key::cut_short, self.is_cut_short);
     list(trace_key::traced_time, self.traced_time);
+    list(trace_key::active_time, self.active_time);
     list(trace_key::exit_status, self.exit_status);
   }
 };
