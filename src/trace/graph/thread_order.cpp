@@ -67,15 +67,16 @@ std::optional<ThreadOrder::HandOver> ThreadOrder::hand_over_before(const Event& 
   const Nanoseconds woken =
       own.latest.exists() ? own.latest.time + event.gap.asleep.value_or(Nanoseconds()) : event.time.start;
   const Nanoseconds quiet_since = std::max(latest_other(own, event.time.start).time, own.latest.time);
+  if (woken <= quiet_since || woken > event.time.start) return std::nullopt;
   const std::span<const HostSample> samples = event.employer->gap.samples;
   // The employer's last stretch of work before then, newest first.
   const auto newest =
       std::make_reverse_iterator(std::ranges::upper_bound(samples, woken, {}, &HostSample::time));
   const auto last = std::ranges::find(newest, samples.rend(), false, &HostSample::is_asleep);
-  if (last == samples.rend() || last->time <= quiet_since || woken > event.time.start) return std::nullopt;
+  if (last == samples.rend() || last->time <= quiet_since) return std::nullopt;
   const Thread& employer = thread_of(event.employer->thread);
-  if (employer.latest.time > last->time) return std::nullopt;
   const Nanoseconds start = std::max(employer.latest.time, process_.active.start);
+  if (last->time <= start) return std::nullopt;
   const auto before = std::ranges::find_if(last, samples.rend(), [&](const HostSample& sample) {
     return sample.is_asleep || sample.time <= start;
   });
