@@ -66,6 +66,7 @@ std::optional<ThreadOrder::HandOver> ThreadOrder::hand_over_before(const Event& 
   const Thread& own = thread_of(event.thread);
   const Nanoseconds woken =
       own.latest.exists() ? own.latest.time + event.gap.asleep.value_or(Nanoseconds()) : event.time.start;
+  if (woken == own.latest.time) return std::nullopt;
   const Nanoseconds quiet_since = std::max(latest_other(own, event.time.start).time, own.latest.time);
   if (woken <= quiet_since || woken > event.time.start) return std::nullopt;
   const std::span<const HostSample> samples = event.employer->gap.samples;
